@@ -1,0 +1,5 @@
+"""Hybrid pattern recognition: write down what you know, and recog learns the rest."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""The contract that every member keeps, and the values that members exchange."""

@@ -1,0 +1,5 @@
+"""Fuzzy recognition: rule bases, rule learning and fuzzy C-means."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
