@@ -1,0 +1,1 @@
+"""Segmenters and features for signals and pen traces."""

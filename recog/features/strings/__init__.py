@@ -1,0 +1,1 @@
+"""Features of strings and of lists of tokens."""

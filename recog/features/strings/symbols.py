@@ -1,0 +1,123 @@
+"""A column of strings or token lists as one array of symbol codes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from recog.core.arrays import Array, Data
+from recog.core.cells import as_strings, is_missing
+from recog.core.errors import DataTypeError, LimitError, RecogError
+from recog.core.table import Table
+from recog.features.ragged import Ragged, lengths_of
+
+MAX_COLUMNS = 200_000
+MAX_BYTES = 4_000_000_000
+
+_LISTS = (list, tuple, np.ndarray)
+
+
+def sequences_of(X: Data) -> list[Any]:
+    """Return the one column of `X` as strings, or as lists of tokens. A missing cell is empty."""
+    cells = Table.of(X).cells()
+    rows = cells.tolist() if isinstance(cells, np.ndarray) else cells
+    if not isinstance(next((row for row in rows if not is_missing(row)), ""), _LISTS):
+        return as_strings(rows)
+    for number, row in enumerate(rows):
+        if not (isinstance(row, _LISTS) or is_missing(row)):
+            raise DataTypeError(f"Row {number} is not a list of tokens, as the rows above it are.")
+    return [row if isinstance(row, _LISTS) else [] for row in rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Symbols:
+    """Rows of codes: of characters their code points, and of tokens their places in `tokens`."""
+
+    rows: Ragged
+    tokens: dict[str, int] | None = None
+
+    @classmethod
+    def of(cls, X: Data) -> Self:
+        """Encode the one column of `X`."""
+        sequences = sequences_of(X)
+        lengths = lengths_of(sequences)
+        if sequences and not isinstance(sequences[0], str):
+            return cls.of_tokens(as_strings(list(chain.from_iterable(sequences))), lengths)
+        text = "".join(sequences)
+        if text.isascii():
+            return cls(Ragged(np.frombuffer(text.encode(), np.uint8), lengths))
+        return cls(Ragged(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4"), lengths))
+
+    @classmethod
+    def of_tokens(cls, words: Sequence[str], lengths: Array) -> Self:
+        """Encode the tokens of all rows, given end to end."""
+        tokens = {word: code for code, word in enumerate(dict.fromkeys(words))}
+        codes = np.fromiter(map(tokens.__getitem__, words), np.uint32, len(words))
+        return cls(Ragged(codes, lengths), tokens)
+
+    def window(self, start: int | None, stop: int | None) -> "Symbols":
+        """Return `row[start:stop]` of each row."""
+        return Symbols(self.rows.window(start, stop), self.tokens)
+
+    def alphabet(self) -> list[str]:
+        """Return the symbols that occur, sorted."""
+        present = np.flatnonzero(np.bincount(self.rows.values)).tolist()
+        name = chr if self.tokens is None else list(self.tokens).__getitem__
+        return sorted(map(name, present))
+
+    def split(self, text: str | Sequence[Any]) -> list[str]:
+        """Read an option as symbols. Text is characters, or tokens with spaces between them."""
+        if isinstance(text, str):
+            return list(text) if self.tokens is None else text.split()
+        symbols = as_strings(text)
+        if self.tokens is None and (long := [name for name in symbols if len(name) != 1]):
+            raise RecogError(f'The rows are strings, but "{long[0]}" is not one character.')
+        return symbols
+
+    def indices(self, alphabet: Sequence[str]) -> Ragged:
+        """Return the rows as places in `alphabet`, with its length for any other symbol."""
+        values, other = self.rows.values, len(alphabet)
+        codes = self.tokens
+        if codes is None:
+            codes = {name: ord(name) for name in alphabet if len(name) == 1}
+        size = max(256, max(codes.values(), default=0) + 2)
+        table = np.full(size, other, np.min_scalar_type(other))
+        for index, name in enumerate(alphabet):
+            if name in codes:
+                table[codes[name]] = index
+        if values.itemsize == table.itemsize == 1:
+            # Three times as fast as `take`, which first widens every index to eight bytes.
+            translated = values.tobytes().translate(table[:256].tobytes())
+            return self.rows.holding(np.frombuffer(translated, np.uint8))
+        return self.rows.holding(table.take(values, mode="clip"))
+
+    def among(self, symbols: str | Sequence[Any]) -> Ragged:
+        """Return rows that are true at the given symbols."""
+        names = self.split(symbols)
+        return self.rows.holding(self.indices(names).values < len(names))
+
+
+def check_window(start: object, stop: object) -> None:
+    """Refuse the ends of a slice unless they are whole numbers or None."""
+    for name, given in (("start", start), ("stop", stop)):
+        if isinstance(given, bool) or not isinstance(given, int | np.integer | None):
+            raise RecogError(f"{name} must be a whole number, not {given!r}.")
+
+
+def check_symbols(parameter: str, given: object) -> None:
+    """Refuse an option that is not text or a list, or that is empty."""
+    if not isinstance(given, str | list | tuple) or not given:
+        raise RecogError(f"{parameter} must be text or a list, and not empty, not {given!r}.")
+
+
+def check_size(owner: str, rows: int, columns: int, itemsize: int) -> None:
+    """Refuse an output that is too wide, or too large to hold."""
+    if columns > MAX_COLUMNS:
+        raise LimitError(f"{owner} would make {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+    if rows * columns * itemsize > MAX_BYTES:
+        raise LimitError(
+            f"{owner} would make {rows:,} rows of {columns:,} columns, over the limit of "
+            f"{MAX_BYTES / 1e9:g} GB. Pass fewer rows at a time."
+        )
