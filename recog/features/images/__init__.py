@@ -1,0 +1,1 @@
+"""From pictures to features: reading, cleaning, splitting scenes and measuring shapes."""
