@@ -45,3 +45,9 @@ from .statistical import Potential as Potential
 from .statistical import RBFNetwork as RBFNetwork
 from .syntax import Grammar as Grammar
 from .syntax import GrammarLearner as GrammarLearner
+from .features import SceneObjects as SceneObjects
+from .features import DenoiseImage as DenoiseImage
+from .features import ThresholdImage as ThresholdImage
+from .features import NormalizeImage as NormalizeImage
+from .features import read_image as read_image
+from .files import read_image_folder as read_image_folder

@@ -1,3 +1,11 @@
 from .strings.one_hot import OneHot as OneHot
 from .strings.windows import Share as Share
 from .strings.windows import Slice as Slice
+from .images.hog import HOG as HOG
+from .images.chain_code import ChainCode as ChainCode
+from .images.shape_features import ShapeFeatures as ShapeFeatures
+from .images.scene import SceneObjects as SceneObjects
+from .images.preparation import DenoiseImage as DenoiseImage
+from .images.preparation import ThresholdImage as ThresholdImage
+from .images.preparation import NormalizeImage as NormalizeImage
+from .images.reading import read_image as read_image

@@ -1,0 +1,1 @@
+from .images import read_image_folder as read_image_folder

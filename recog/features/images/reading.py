@@ -30,8 +30,8 @@ def read_image(image: Any, colour: bool = False) -> Array:
 
     Examples
     --------
-    >>> read_image([[[255, 255, 255], [0, 0, 0]]]).round()
-    array([[255.,   0.]], dtype=float32)
+    >>> read_image([[[255, 255, 255], [255, 0, 0]]]).round()
+    array([[255.,  76.]])
     """
     if isinstance(image, str | os.PathLike):
         pixels = _read_file(image)

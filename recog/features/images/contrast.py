@@ -1,0 +1,167 @@
+"""Telling objects from background, whatever an image's units, polarity, lighting and noise."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from recog.core.arrays import Array
+from recog.core.errors import RecogError, check_choice, check_number
+from recog.core.table import Table
+from recog.features.images.reading import border
+from recog.features.images.regions import Regions, framed
+from recog.features.images.stacks import Stack, regrouped, size_class, stacks
+
+MAX_SMOOTHING = 50
+
+_LEVELS = 256
+_SMOOTHING_STEPS = (0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
+_FEWEST_SPECKS = 6
+#: Splitting pure noise puts the two means 2.65 deviations apart. Real objects lie further out.
+_LEAST_SEPARATION = 3.2
+
+
+def masks_in(column: Table, threshold: float, background: str, denoise: Any) -> Iterator[Stack]:
+    """Yield the masks of a column of images, leaving out the rows that show nothing."""
+    check_threshold(threshold)
+    check_contrast(background, denoise, 0)
+    cut = (
+        (rows, contrast(images, background, denoise, 0) > threshold)
+        for rows, images in stacks(column)
+    )
+    for rows, masks in regrouped(cut, size_class):
+        if (shown := masks.any(axis=(1, 2))).any():
+            yield rows[shown], masks[shown]
+
+
+def check_threshold(threshold: float) -> None:
+    """Refuse a threshold that does not lie between the two levels."""
+    check_number("threshold, a share of the contrast,", threshold, 0, 1, above=True)
+
+
+def check_contrast(background: str, denoise: Any, flatten: int) -> None:
+    """Refuse options that `contrast` cannot use."""
+    check_choice("background", background, ("auto", "dark", "light"))
+    if denoise != "auto":
+        check_number('denoise, unless it is "auto",', denoise, 0, MAX_SMOOTHING)
+    check_number("flatten", flatten, 0, 10_000, whole=True)
+
+
+def contrast(images: Array, background: str, denoise: Any, flatten: int) -> Array:
+    """Rescale (n, height, width) images so that background is about 0 and objects are about 1.
+
+    The two levels are the means of Otsu's classes, so his threshold lies at 0.5. An image of one
+    level, or of noise alone, comes out as 0. In an array of booleans, True is always the object.
+    """
+    is_mask = images.dtype == bool
+    levels = unit_range(images) if not is_mask else images.astype(np.float32)
+    if is_mask:
+        background = "dark"
+    elif flatten:
+        levels, background = _flattened(levels, background, flatten), "dark"
+    if denoise and denoise != "auto":
+        return _two_levels(smoothed(levels, denoise), background)[0]
+    result = levels.copy() if is_mask else _two_levels(levels, background)[0]
+    if not denoise:
+        return result
+    noisy = np.flatnonzero(_speckled(result > 0.5, 0))
+    for sigma in _SMOOTHING_STEPS:
+        if not len(noisy):
+            break
+        cleaner, separation = _two_levels(smoothed(levels[noisy], sigma), background)
+        clear = separation > _LEAST_SEPARATION
+        result[noisy] = cleaner * clear[:, None, None]
+        clear[clear] = ~_speckled(cleaner[clear] > 0.5, sigma)
+        noisy = noisy[~clear]
+    return result
+
+
+def smoothed(images: Array, sigma: float) -> Array:
+    """Blur each image with a Gaussian."""
+    from scipy import ndimage
+
+    blurred: Array = ndimage.gaussian_filter(images, (0, sigma, sigma), truncate=3)
+    return blurred
+
+
+def check_pixels(images: Array) -> None:
+    """Refuse pixels that are not finite."""
+    if images.dtype.kind == "f" and not np.isfinite(images).all():
+        raise RecogError(
+            "An image holds NaN or infinity. Give those pixels the background's value."
+        )
+
+
+def unit_range(images: Array) -> Array:
+    """Stretch each image over 0 to 1, as float32."""
+    check_pixels(images)
+    exact = np.result_type(images.dtype, np.float32)
+    low = images.min(axis=(1, 2), keepdims=True).astype(exact)
+    span = images.max(axis=(1, 2), keepdims=True) - low
+    levels = images - low
+    levels /= np.where(span > 0, span, 1)
+    stretched: Array = levels.astype(np.float32, copy=False)
+    return stretched
+
+
+def _two_levels(levels: Array, background: str) -> tuple[Array, Array]:
+    """Return the rescaled images, and how many deviations lie between each one's two levels."""
+    dark, light, separation = _otsu(levels)
+    if background == "auto":
+        inverse = (border(levels) > ((dark + light) / 2)[:, None]).mean(axis=1) > 0.5
+    else:
+        inverse = np.full(len(levels), background == "light")
+    ground, span = np.where(inverse, light, dark), np.where(inverse, dark - light, light - dark)
+    rescaled = levels - ground.astype(np.float32)[:, None, None]
+    rescaled /= np.where(separation > 0, span, np.inf).astype(np.float32)[:, None, None]
+    return rescaled, separation
+
+
+def _otsu(levels: Array) -> tuple[Array, Array, Array]:
+    """Split each histogram where its classes differ most (Otsu 1979); return their means."""
+    count = len(levels)
+    flat = levels.reshape(count, -1)
+    histograms = np.zeros(count * _LEVELS)
+    offsets = np.arange(count)[:, None] * _LEVELS
+    for start in range(0, flat.shape[1], 2**16):
+        bins = (flat[:, start : start + 2**16] * (_LEVELS - 1) + 0.5).astype(np.intp) + offsets
+        histograms += np.bincount(bins.ravel(), minlength=len(histograms))
+    counts, values = histograms.reshape(count, -1), np.linspace(0, 1, _LEVELS)
+    total = flat.shape[1]
+    below, mass = counts.cumsum(axis=1), (counts * values).cumsum(axis=1)
+    mean = mass[:, -1] / total
+    between = (mean[:, None] * below - mass) ** 2 / np.maximum(below * (total - below), 1)
+    best = np.arange(count), between.argmax(axis=1)
+    dark = mass[best] / np.maximum(below[best], 1)
+    light = (mass[:, -1] - mass[best]) / np.maximum(total - below[best], 1)
+    within = np.maximum(counts @ values**2 / total - mean**2 - between[best], 1e-12)
+    split = (below[best] > 0) & (below[best] < total)
+    return dark, light, split * (light - dark) / np.sqrt(within)
+
+
+def _speckled(masks: Array, sigma: float) -> Array:
+    """Whether most of a mask's pieces and holes are specks, at this much smoothing."""
+    specks, others = np.zeros((2, len(masks)))
+    if len(masks):
+        frames = framed(masks)
+        for regions in (Regions.of(frames), Regions.holes_in(frames)):
+            small = regions.areas <= 3 * (1 + sigma) ** 2
+            specks += regions.total(small)
+            others += regions.total(~small)
+    speckled: Array = (specks >= _FEWEST_SPECKS) & (specks > others)
+    return speckled
+
+
+def _flattened(levels: Array, background: str, width: int) -> Array:
+    """Subtract the lighting: whatever is left when all things narrower than `width` are removed."""
+    from scipy import ndimage
+
+    window = (1, width, width)
+    if background == "auto":
+        # Objects are the minority, so they skew the differences from the local mean their way.
+        detail = levels - ndimage.uniform_filter(levels, window)
+        inverse = (detail * detail * detail).sum(axis=(1, 2), keepdims=True) < 0
+    else:
+        inverse = np.array(background == "light")
+    levels = np.where(inverse, 1 - levels, levels)
+    return unit_range(ndimage.white_tophat(levels, window))

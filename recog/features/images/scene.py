@@ -1,0 +1,137 @@
+"""Splitting a scene into its objects."""
+
+from typing import Any
+
+import numpy as np
+
+from recog.core.arrays import Array
+from recog.core.errors import LimitError, check_number
+from recog.core.extractor import Segmenter
+from recog.core.table import Table
+from recog.features.images.contrast import check_contrast, check_threshold, contrast
+from recog.features.images.reading import MAX_IMAGE_PIXELS, border, read_image
+
+MAX_OBJECTS = 200_000
+#: Nested or diagonal objects have boxes that overlap, and each box is copied.
+MAX_BOXED_PIXELS = 2 * MAX_IMAGE_PIXELS
+
+_MARGIN = 2
+
+
+class SceneObjects(Segmenter):
+    """Finds the separate objects in an image, from the top down.
+
+    Each object is a row, with the columns:
+
+    - `mask`: booleans, True on the object, with a margin of two pixels;
+    - `image`: the same box, light on dark from 0 to 255, without any neighbour;
+    - `x`, `y`: the centroid in the scene;
+    - `top`, `left`, `bottom`, `right`: the object lies in `scene[top:bottom, left:right]`.
+
+    Parameters
+    ----------
+    min_area, max_area : int
+        Objects with fewer or more pixels are left out.
+    gap : int
+        Pieces with at most this many pixels between them are one object.
+    keep_border : bool
+        Keep objects that touch the scene's edge, and so may be cut off.
+    threshold, background, denoise, flatten
+        As in `ThresholdImage`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> scene = np.zeros((40, 60))
+    >>> scene[5:15, 10:20] = scene[20:35, 40:45] = 200
+    >>> objects = SceneObjects().split(scene)
+    >>> objects.numbers("x"), objects.numbers("top")
+    (array([14.5, 42. ]), array([ 5., 20.]))
+    """
+
+    def __init__(
+        self,
+        min_area: int = 20,
+        max_area: int | None = None,
+        gap: int = 0,
+        keep_border: bool = True,
+        threshold: float = 0.5,
+        background: str = "auto",
+        denoise: Any = "auto",
+        flatten: int = 0,
+    ) -> None:
+        self.min_area = min_area
+        self.max_area = max_area
+        self.gap = gap
+        self.keep_border = keep_border
+        self.threshold = threshold
+        self.background = background
+        self.denoise = denoise
+        self.flatten = flatten
+
+    def split(self, raw: Any) -> Table:
+        """Return a row for each object in `raw`: an image file or an array."""
+        from scipy import ndimage
+
+        self._check()
+        levels = contrast(read_image(raw)[None], self.background, self.denoise, self.flatten)[0]
+        labels = self._labels(levels > self.threshold)
+        boxes = ndimage.find_objects(labels)
+        sides = np.array([(y.start, x.start, y.stop, x.stop) for y, x in boxes]).reshape(-1, 4)
+        if (sides[:, 2:] - sides[:, :2]).prod(axis=1).sum() > MAX_BOXED_PIXELS:
+            raise LimitError(
+                f"The boxes round the scene's objects are over the limit of {MAX_BOXED_PIXELS:,} "
+                "pixels in all. Set max_area, or split the scene."
+            )
+        labels, levels = np.pad(labels, _MARGIN), np.pad(levels, _MARGIN)
+        masks, images = np.empty((2, len(boxes)), dtype=object)
+        centres = np.empty((2, len(boxes)))
+        for index, (top, left, bottom, right) in enumerate(sides.tolist()):
+            box = slice(top, bottom + 2 * _MARGIN), slice(left, right + 2 * _MARGIN)
+            masks[index] = mask = labels[box] == index + 1
+            images[index] = 255 * levels[box].clip(0, 1) * _with_fringe(mask)
+            centres[:, index] = _centroid(mask)
+        y, x = centres + sides.T[:2] - _MARGIN
+        places = dict(zip(("top", "left", "bottom", "right"), sides.T, strict=True))
+        return Table.of({"image": images, "mask": masks, "x": x, "y": y} | places)
+
+    def _check(self) -> None:
+        check_number("min_area", self.min_area)
+        if self.max_area is not None:
+            check_number("max_area", self.max_area, self.min_area)
+        check_number("gap", self.gap, 0, 1000, whole=True)
+        check_threshold(self.threshold)
+        check_contrast(self.background, self.denoise, self.flatten)
+
+    def _labels(self, mask: Array) -> Array:
+        """Number the objects that are wanted from 1, and give all other pixels 0."""
+        from scipy import ndimage
+
+        joined = ndimage.maximum_filter(mask, self.gap + 1) if self.gap else mask
+        labels, count = ndimage.label(joined, np.ones((3, 3)))
+        labels *= mask
+        found = labels[mask]
+        areas = np.bincount(found, minlength=count + 1)
+        wanted = (areas >= max(self.min_area, 1)) & (areas <= (self.max_area or mask.size))
+        if not self.keep_border:
+            wanted[border(labels)] = False
+        if wanted.sum() > MAX_OBJECTS:
+            raise LimitError(
+                f"The scene has {wanted.sum():,} objects, over the limit of {MAX_OBJECTS:,}. "
+                "Raise min_area or denoise, or split the scene."
+            )
+        labels[mask] = (wanted.cumsum() * wanted)[found]
+        return np.asarray(labels)
+
+
+def _with_fringe(mask: Array) -> Array:
+    """Add the pixels beside a mask, which hold the soft part of its edge."""
+    grown = mask.copy()
+    grown[1:-1, 1:-1] |= mask[:-2, 1:-1] | mask[2:, 1:-1] | mask[1:-1, :-2] | mask[1:-1, 2:]
+    return grown
+
+
+def _centroid(mask: Array) -> tuple[float, float]:
+    by_row, by_column = mask.sum(axis=1), mask.sum(axis=0)
+    area = by_row.sum()
+    return by_row @ np.arange(len(by_row)) / area, by_column @ np.arange(len(by_column)) / area
