@@ -85,7 +85,26 @@ class Ragged:
 
     def where(self, kept: Array) -> "Ragged":
         """Return the rows with only the items where the flat mask `kept` holds."""
-        return Ragged(self.values[kept], self.holding(kept).reduce(np.add, 0, np.intp))
+        return Ragged(self.values.compress(kept), self.holding(kept).count())
+
+    def part(self, first: int, last: int) -> "Ragged":
+        """Return the rows from `first` up to `last`."""
+        lengths, start = self.lengths[first:last], self.starts[first]
+        return Ragged(self.values[start : start + lengths.sum()], lengths)
+
+    def runs(self) -> tuple["Ragged", "Ragged"]:
+        """Return the item and the length of each run of equal items."""
+        begins = np.ones(len(self.values), dtype=bool)
+        np.not_equal(self.values[1:], self.values[:-1], out=begins[1:])
+        begins[self.starts[self.lengths > 0]] = True
+        places = np.flatnonzero(begins)
+        heads = Ragged(self.values.take(places), self.holding(begins).count())
+        return heads, heads.holding(np.diff(places, append=len(begins)))
+
+    def count(self) -> Array:
+        """Return the number of true items in each row."""
+        narrow = np.min_scalar_type(self.lengths.max(initial=0))
+        return self.holding(self.values.view(np.uint8)).reduce(np.add, 0, narrow).astype(np.intp)
 
     def reduce(self, operation: np.ufunc, empty: float, dtype: Any = None) -> Array:
         """Fold each row with a ufunc. A row without items gives `empty`."""

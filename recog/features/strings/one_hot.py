@@ -11,7 +11,8 @@ from recog.core.cells import as_strings
 from recog.core.errors import RecogError, check_choice, check_number
 from recog.core.extractor import Extractor
 from recog.core.table import Table
-from recog.features.strings.symbols import Symbols, check_size
+from recog.features.checks import check_size
+from recog.features.strings.symbols import Symbols
 
 
 class OneHot(Extractor):

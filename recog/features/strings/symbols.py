@@ -9,12 +9,9 @@ import numpy as np
 
 from recog.core.arrays import Array, Data
 from recog.core.cells import as_strings, is_missing
-from recog.core.errors import DataTypeError, LimitError, RecogError
+from recog.core.errors import DataTypeError, RecogError
 from recog.core.table import Table
 from recog.features.ragged import Ragged, lengths_of
-
-MAX_COLUMNS = 200_000
-MAX_BYTES = 4_000_000_000
 
 _LISTS = (list, tuple, np.ndarray)
 
@@ -57,6 +54,14 @@ class Symbols:
         codes = np.fromiter(map(tokens.__getitem__, words), np.uint32, len(words))
         return cls(Ragged(codes, lengths), tokens)
 
+    def sequences(self) -> list[Any]:
+        """Return the rows as strings, or as lists of tokens."""
+        values = self.rows.values
+        if self.tokens is not None:
+            return self.rows.cut(np.array(list(self.tokens), dtype=object)[values].tolist())
+        encoding = "ascii" if values.itemsize == 1 else "utf-32-le"
+        return self.rows.cut(values.tobytes().decode(encoding, "surrogatepass"))
+
     def window(self, start: int | None, stop: int | None) -> "Symbols":
         """Return `row[start:stop]` of each row."""
         return Symbols(self.rows.window(start, stop), self.tokens)
@@ -97,27 +102,3 @@ class Symbols:
         """Return rows that are true at the given symbols."""
         names = self.split(symbols)
         return self.rows.holding(self.indices(names).values < len(names))
-
-
-def check_window(start: object, stop: object) -> None:
-    """Refuse the ends of a slice unless they are whole numbers or None."""
-    for name, given in (("start", start), ("stop", stop)):
-        if isinstance(given, bool) or not isinstance(given, int | np.integer | None):
-            raise RecogError(f"{name} must be a whole number, not {given!r}.")
-
-
-def check_symbols(parameter: str, given: object) -> None:
-    """Refuse an option that is not text or a list, or that is empty."""
-    if not isinstance(given, str | list | tuple) or not given:
-        raise RecogError(f"{parameter} must be text or a list, and not empty, not {given!r}.")
-
-
-def check_size(owner: str, rows: int, columns: int, itemsize: int) -> None:
-    """Refuse an output that is too wide, or too large to hold."""
-    if columns > MAX_COLUMNS:
-        raise LimitError(f"{owner} would make {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
-    if rows * columns * itemsize > MAX_BYTES:
-        raise LimitError(
-            f"{owner} would make {rows:,} rows of {columns:,} columns, over the limit of "
-            f"{MAX_BYTES / 1e9:g} GB. Pass fewer rows at a time."
-        )

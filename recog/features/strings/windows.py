@@ -7,7 +7,8 @@ import numpy as np
 from recog.core.arrays import Data
 from recog.core.extractor import Extractor
 from recog.core.table import Table
-from recog.features.strings.symbols import Symbols, check_symbols, check_window, sequences_of
+from recog.features.checks import check_symbols, check_window
+from recog.features.strings.symbols import Symbols, sequences_of
 
 
 class Slice(Extractor):
@@ -57,4 +58,4 @@ class Share(Extractor):
         check_window(self.start, self.stop)
         hits = Symbols.of(X).window(self.start, self.stop).among(self.symbols)
         with np.errstate(invalid="ignore"):
-            return Table.of({"share": hits.reduce(np.add, 0, np.intp) / hits.lengths})
+            return Table.of({"share": hits.count() / hits.lengths})

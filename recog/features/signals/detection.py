@@ -1,0 +1,83 @@
+"""Finding short events in a recording, with a threshold that follows their height.
+
+The energy envelope and the rule against echoes follow Pan and Tompkins, "A real-time QRS detection
+algorithm" (1985). The thresholds look both ways in time, so they need no loop over samples.
+"""
+
+import numpy as np
+
+from recog.core.arrays import Array
+
+#: In a quiet stretch, a peak this many times the noise passes at half the threshold.
+_CLEAR = 8
+#: Plain noise has peaks of up to about this many times its lower quartile.
+_NOISE = 4.5
+#: A peak this much lower than its neighbours may be an echo or an intruder.
+_ECHO, _INTRUDER = 0.5, 0.6
+
+
+def envelope(signal: Array, width: int) -> Array:
+    """Return the root mean square under a triangular window, whose half-height is `width` wide."""
+    from scipy.ndimage import uniform_filter1d
+
+    energy = signal * signal
+    for _ in range(2):
+        energy = uniform_filter1d(energy, width | 1)
+    # A running sum can round to just under 0.
+    np.sqrt(np.maximum(energy, 0, out=energy), out=energy)
+    return energy
+
+
+def running_median(values: Array, size: int) -> Array:
+    """Return the median of the `size` values round each."""
+    from scipy.ndimage import median_filter
+
+    medians: Array = median_filter(values, min(size, len(values) - 1 | 1), mode="mirror")
+    return medians
+
+
+def find_events(energy: Array, min_gap: int, threshold: float, least: float) -> Array:
+    """Return the places of the peaks in an envelope that are events, and at least `least` high."""
+    from scipy.signal import find_peaks
+
+    peaks: Array = find_peaks(energy, height=least, distance=min_gap)[0]
+    if not len(peaks):
+        return peaks
+    block = min(10 * min_gap, len(energy))
+    limits = _limits(energy, block, threshold)
+    peaks = peaks[energy[peaks] > limits.take(peaks // block, mode="clip")]
+    if len(peaks) > 1:
+        peaks = peaks[~_echoes(peaks, energy[peaks], 2 * min_gap)]
+    if len(peaks) > 2:
+        peaks = peaks[~_intruders(peaks, energy[peaks])]
+    return peaks
+
+
+def _limits(energy: Array, block: int, threshold: float) -> Array:
+    """Return the height that an event must pass, in each block of samples."""
+    blocks = energy[: len(energy) // block * block].reshape(-1, block)
+    level = running_median(blocks.max(axis=1), 7)
+    noise = running_median(np.quantile(blocks[:, :: block // 100 + 1], 0.25, axis=1), 3)
+    alive = level > 1e-4 * level.max()
+    if np.median(level[alive] > _NOISE * noise[alive]) < 0.5:
+        # Most blocks hold only noise, so their peaks say nothing about the height of an event.
+        return _NOISE * running_median(noise, 15) + 1e-4 * energy.max()
+    level = np.maximum(level, np.median(level[alive]) / 4)
+    limits: Array = np.clip(_CLEAR * noise, threshold / 2 * level, threshold * level)
+    return limits
+
+
+def _echoes(peaks: Array, heights: Array, reach: int) -> Array:
+    """Mark the peaks that lie close to a much higher one."""
+    close = np.diff(peaks) < reach
+    echo = np.zeros(len(peaks), dtype=bool)
+    echo[1:] = close & (heights[1:] < _ECHO * heights[:-1])
+    echo[:-1] |= close & (heights[:-1] < _ECHO * heights[1:])
+    return echo
+
+
+def _intruders(peaks: Array, heights: Array) -> Array:
+    """Mark the low peaks that split what would otherwise be an ordinary gap."""
+    gaps = np.diff(peaks)
+    low = heights[1:-1] < _INTRUDER * np.minimum(heights[2:], heights[:-2])
+    return np.pad(low & (gaps[1:] + gaps[:-1] < 1.3 * running_median(gaps, 21)[1:]), 1)
