@@ -1,0 +1,2 @@
+from .gaussian import GaussianBayes as GaussianBayes
+from .linear import Linear as Linear

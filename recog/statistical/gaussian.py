@@ -1,0 +1,293 @@
+"""The Bayes classifier for normally distributed classes."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from recog.core.arrays import Array
+from recog.core.errors import RecogError, check_choice, quoted
+from recog.core.estimator import fitted_state
+from recog.core.labels import encode_labels, match_labels
+from recog.statistical import covariance as estimates
+from recog.statistical.moments import Columns, Form, Moments
+from recog.statistical.numeric import OnlineLearner
+
+Priors: TypeAlias = str | Sequence[float] | Mapping[Any, float] | Array | None
+
+_FORMS: dict[str, Form] = {
+    "full": "full",
+    "pooled": "pooled",
+    "diagonal": "diagonal",
+    "spherical": "diagonal",
+}
+
+
+class GaussianBayes(OnlineLearner):
+    """Model each class as a normal distribution, and apply Bayes' rule.
+
+    Parameters
+    ----------
+    covariance : "full", "pooled", "diagonal" or "spherical"
+        A matrix for each class (the quadratic discriminant), one for all (the linear
+        discriminant), a variance for each class and column (naive Bayes), or one for each class.
+    priors : "estimated", "equal", a list in the order of `classes_`, or a dict by class
+        "equal" gives the maximum-likelihood classifier.
+    shrinkage : "auto", or a number from 0 to 1
+        How far covariances are drawn towards a simpler form. "auto" also softens the probabilities
+        while rows are few. 0 gives the textbook estimates.
+    scale : bool
+        Whether that simpler form, and "spherical", are meant in standardised units.
+
+    Attributes
+    ----------
+    means_ : (k, d)
+    covariances_ : (k, d, d), (1, d, d) if pooled, or (k, d) variances; in the user's units
+    priors_ : (k,)
+
+    Examples
+    --------
+    >>> model = GaussianBayes().fit([[1.0], [1.2], [3.0], [3.3]], ["low", "low", "high", "high"])
+    >>> model.predict([[1.4], [2.9]]).tolist()
+    ['low', 'high']
+    """
+
+    def __init__(
+        self,
+        covariance: str = "full",
+        priors: Priors = "estimated",
+        shrinkage: float | str = "auto",
+        scale: bool = True,
+    ) -> None:
+        self.covariance = covariance
+        self.priors = priors
+        self.shrinkage = shrinkage
+        self.scale = scale
+
+    @classmethod
+    def from_parameters(
+        cls,
+        means: Any,
+        covariances: Any,
+        priors: Priors = "equal",
+        classes: Any = None,
+        columns: Sequence[str] | None = None,
+    ) -> Self:
+        """Make the classifier of known distributions, with no data.
+
+        `means` is (k, d); `covariances` is (k, d, d), or (d, d) for all classes. `classes` and a
+        list of `priors` follow the order of `means`.
+
+        >>> model = GaussianBayes.from_parameters([[0], [2]], [[1]], classes=["off", "on"])
+        >>> model.predict_proba([[1.0], [2.0]]).round(3)
+        array([[0.5  , 0.5  ],
+               [0.119, 0.881]])
+        """
+        means, covariances = checked_normals(means, covariances)
+        count, width = means.shape
+        labels, codes = encode_labels(np.arange(count) if classes is None else classes)
+        if sorted(codes) != list(range(count)):
+            raise RecogError(f"classes must name each of the {count} means once.")
+        if not (priors is None or isinstance(priors, str | Mapping)):
+            priors = dict(zip(labels[codes].tolist(), _shares(priors, count).tolist(), strict=True))
+        model = cls("pooled" if len(covariances) == 1 < count else "full", priors, shrinkage=0)
+        model._begin_fit(means if columns is None else _named(means, columns))
+        order = np.argsort(codes)
+        model.classes_, model.class_weights_ = labels, np.ones(count)
+        model.columns_ = vars(Columns.of(means, np.ones(count)))
+        model.means_ = means[order]
+        model.covariances_ = covariances if len(covariances) == 1 else covariances[order]
+        model.priors_ = class_priors(priors, labels, model.class_weights_)
+        model.caution_ = 1.0
+        model._compile()
+        return model
+
+    def merge(self, *others: Self) -> Self:
+        """Take in models that were fitted to other rows, as if all the rows had been seen here.
+
+        >>> left = GaussianBayes().fit([[1.0], [2.0]], ["a", "a"])
+        >>> right = GaussianBayes().fit([[3.0], [8.0]], ["a", "b"])
+        >>> left.merge(right).means_.tolist()
+        [[2.0], [8.0]]
+        """
+        for other in map(deepcopy, others):
+            self._check_fitted()
+            other._check_fitted()
+            if (other._form, other._column_names()) != (self._form, self._column_names()):
+                raise RecogError("Only models with the same columns and covariance can be merged.")
+            ours, theirs = self._moments, other._moments
+            moved, places = self._take_in(other)
+            other._fill_in(other.columns_["weight"] == 0, self.columns_["mean"])
+            self.moments_ = vars(self._spread(ours, moved) + self._spread(theirs, places))
+        self._estimate()
+        self._compile()
+        return self
+
+    @property
+    def _form(self) -> Form:
+        return _FORMS[self.covariance]
+
+    @property
+    def _moments(self) -> Moments:
+        if "moments_" not in fitted_state(self):
+            raise RecogError("A model made from given parameters has no rows to add to. Use fit.")
+        return Moments(**self.moments_)
+
+    def _spread(self, moments: Moments, places: Array) -> Moments:
+        return moments.spread_over(places, len(self._seen), self._form)
+
+    def _check_parameters(self) -> None:
+        check_choice("covariance", self.covariance, _FORMS)
+        estimates.check_shrinkage(self.shrinkage)
+
+    def _locations(self) -> list[Array]:
+        return [self._moments.means]
+
+    def _summary(self, rows: Array, codes: Array, weights: Array) -> Moments:
+        if self._form != "diagonal":
+            count = len(self._seen) if self._form == "full" else 1
+            estimates.check_matrices(count, rows.shape[1], 'Use covariance="diagonal", or PCA.')
+        return Moments.of(rows, codes, weights, len(self._seen), self._form)
+
+    def _learn(self, rows: Array, codes: Array, weights: Array) -> None:
+        self.moments_ = vars(self._summary(rows, codes, weights))
+        self._estimate()
+
+    def _update(self, rows: Array, codes: Array, weights: Array, moved: Array) -> None:
+        earlier = self._spread(self._moments, moved)
+        self.moments_ = vars(earlier + self._summary(rows, codes, weights))
+        self._estimate()
+
+    def _estimate(self) -> None:
+        moments, gain = self._moments, self._columns.gain()
+        if not self.scale and gain.any():
+            gain = np.where(gain > 0, gain[gain > 0].min(), 0)
+        spread = np.divide(1, gain, out=np.zeros(len(gain)), where=gain > 0)
+        if self._form == "diagonal":
+            variances = estimates.class_variances(moments, gain, self.shrinkage)
+            if self.covariance == "spherical" and gain.any():
+                variances[:] = variances.mean(axis=1, keepdims=True)
+            self.covariances_ = estimates.widened(variances, spread**2)
+        else:
+            scaled = (
+                estimates.class_covariances(moments, gain, self.shrinkage)
+                if self._form == "full"
+                else estimates.pooled_covariance(moments, gain, self.shrinkage)[None]
+            )
+            self.covariances_ = estimates.widened(estimates.widened(scaled, spread).mT, spread)
+        self.means_ = moments.means
+        self.priors_ = class_priors(self.priors, self.classes_[self._seen], moments.weights)
+        cautious = self.shrinkage == "auto"
+        self.caution_ = estimates.caution(moments, np.count_nonzero(gain)) if cautious else 1.0
+
+    def _row_cells(self) -> int:
+        return self.n_features_in_ * (len(self.means_) + 1 if self._form == "full" else 2)
+
+    def _compile(self) -> None:
+        super()._compile()
+        self._center = self.columns_["mean"][:, None]
+        means = self.means_ - self._center.T
+        if self._form == "diagonal":
+            known = np.where(self.covariances_ > 0, self.covariances_, np.inf)
+            self._squares = -0.5 / known / self.caution_
+            self._weights = means / known / self.caution_
+            sizes = (np.log(known, where=known < np.inf, out=0 * means) + means**2 / known).sum(1)
+        else:
+            whiten, sizes = _whiteners(self.covariances_)
+            white_means = (whiten @ means[:, :, None])[:, :, 0]
+            if self._form == "pooled":
+                self._weights = white_means @ whiten[0] / self.caution_
+                sizes = (white_means**2).sum(axis=1)
+            else:
+                # One product whitens a row, with a 1 appended, about every class's mean.
+                affine = np.concatenate([whiten, -white_means[:, :, None]], axis=2)
+                self._weights = np.concatenate(affine) * np.sqrt(0.5 / self.caution_)
+        with np.errstate(divide="ignore"):
+            self._offsets = (np.log(self.priors_) - 0.5 * sizes / self.caution_)[:, None]
+        if self._form == "pooled":
+            self._offsets -= self._weights @ self._center
+
+    def _scores(self, rows: Array) -> Array:
+        scores: Array
+        if self.covariance == "pooled":
+            scores = self._weights @ rows.T
+        elif self.covariance == "full":
+            lifted = np.ones((len(rows), rows.shape[1] + 1))
+            np.subtract(rows, self._center.T, out=lifted[:, :-1])
+            white = (self._weights @ lifted.T).reshape(len(self._offsets), -1, len(rows))
+            scores = -np.einsum("kdn,kdn->kn", white, white)
+        else:
+            centred = rows.T - self._center
+            scores = self._weights @ centred
+            centred *= centred
+            scores += self._squares @ centred
+        scores += self._offsets
+        return scores.T
+
+
+def _whiteners(covariances: Array) -> tuple[Array, Array]:
+    """Return a whitener and a log determinant for each matrix, ignoring columns of no variance."""
+    spread = np.sqrt(np.diagonal(covariances[0]))
+    gain = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
+    used = np.ix_(gain > 0, gain > 0)
+    found = [estimates.whitener((matrix * gain * gain[:, None])[used]) for matrix in covariances]
+    whiten, sizes = map(np.array, zip(*found, strict=True))
+    return estimates.widened(whiten, gain), sizes
+
+
+def _named(means: Array, columns: Sequence[str]) -> dict[str, Array]:
+    if len(set(columns)) != means.shape[1]:
+        raise RecogError(f"columns must hold {means.shape[1]} distinct names.")
+    return dict(zip(columns, means.T, strict=True))
+
+
+def checked_normals(means: Any, covariances: Any) -> tuple[Array, Array]:
+    """Return (k, d) means and (k or 1, d, d) covariances, or say what is wrong with them."""
+    try:
+        means, covariances = np.array(means, np.float64), np.array(covariances, np.float64)
+    except (TypeError, ValueError):
+        raise RecogError("means and covariances must be regular arrays of numbers.") from None
+    if means.ndim == 1 and covariances.ndim <= 1:
+        means, covariances = means[:, None], covariances.reshape(-1, 1, 1)
+    if covariances.ndim == 2:
+        covariances = covariances[None]
+    count, width = means.shape if means.ndim == 2 else (0, 0)
+    if not count * width or covariances.shape not in ((count, width, width), (1, width, width)):
+        raise RecogError(
+            "means must have the shape (classes, columns), and covariances (classes, columns, "
+            f"columns) or (columns, columns), not {means.shape} and {covariances.shape}."
+        )
+    if not (np.isfinite(means).all() and np.isfinite(covariances).all()):
+        raise RecogError("means and covariances must be finite.")
+    for number, matrix in enumerate(covariances):
+        spread = np.sqrt(np.abs(np.diagonal(matrix)))
+        scaled = matrix / np.outer(spread, spread) if spread.all() else 0 * matrix
+        if not np.allclose(scaled, scaled.T) or np.linalg.eigvalsh(scaled)[0] <= 1e-14:
+            raise RecogError(f"Covariance {number} is not symmetric and positive definite.")
+    return means, covariances
+
+
+def class_priors(priors: Priors, classes: Array, weights: Array) -> Array:
+    """Return the (k,) priors that a `priors` parameter stands for."""
+    if priors is None or isinstance(priors, str):
+        check_choice("priors", priors or "estimated", ("estimated", "equal"))
+        return _shares(np.ones(len(classes)) if priors == "equal" else weights, len(classes))
+    if isinstance(priors, Mapping):
+        places = match_labels(classes, priors)
+        if (places < 0).any():
+            raise RecogError(f"priors has no entry for {quoted(classes[places < 0])}.")
+        return _shares(np.array(list(priors.values()))[places], len(classes))
+    return _shares(priors, len(classes))
+
+
+def _shares(values: Any, count: int) -> Array:
+    given = np.asarray(values)
+    numbers = given.shape == (count,) and given.dtype.kind in "iuf"
+    if not (numbers and (given >= 0).all() and 0 < given.sum() < np.inf):
+        raise RecogError(
+            f"priors needs a number of at least 0 for each of the {count} classes, "
+            f"not {given.tolist()}."
+        )
+    shares: Array = given / given.sum()
+    return shares
