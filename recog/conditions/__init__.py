@@ -1,1 +1,1 @@
-"""The one condition language of rule and decision-graph files."""
+"""The condition language of .rules and .tree files: text, then a plain model, then arrays."""
