@@ -66,3 +66,8 @@ from .features import Collapse as Collapse
 from .features import Counts as Counts
 from .features import NGrams as NGrams
 from .features import Runs as Runs
+from .dispatch import Frozen as Frozen
+from .dispatch import Postprocessed as Postprocessed
+from .files import bundled as bundled
+from .files import stream_table as stream_table
+from .files import write_table as write_table

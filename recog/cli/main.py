@@ -1,16 +1,20 @@
 """The entry point. Each command is the function of its name in the module of its name."""
 
 import importlib
+import io
 import sys
 
 import click
 
+from recog.core.disk import protecting_inputs
 from recog.core.errors import RecogError
 
 COMMANDS = (
     "classify", "explain", "fit", "evaluate", "check", "learn", "infer", "find", "convert",
     "cluster", "segment", "draw", "init",
 )  # fmt: skip
+
+_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -24,14 +28,30 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         try:
-            super().invoke(ctx)
+            with protecting_inputs():
+                super().invoke(ctx)
+        except KeyboardInterrupt:
+            sys.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            raise  # click ends quietly.
         except RecogError as error:
-            click.echo(error, err=True)
-            sys.exit(1)
+            sys.exit(_failure(str(error)))
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            sys.exit(_failure(f"{place}{error.strerror or error}."))
+        except MemoryError:
+            sys.exit(_failure("There is not enough memory. Try fewer rows."))
 
 
-@click.group(cls=_Commands)
+def _failure(message: str) -> int:
+    click.echo(message, err=True)
+    return 1
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="recog")
 def main() -> None:
     """Classify with grammars, fuzzy rules, decision graphs and statistical learners."""

@@ -1,0 +1,103 @@
+"""Which columns of the user's table are the labels, and which the model reads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+import numpy as np
+
+from recog.core.errors import RecogError, quoted
+from recog.core.labels import match_labels
+from recog.core.table import Table, fold_name
+
+LABEL_NAMES = ("label", "labels", "class", "target")
+_STRING_NAMES = ("sequence", "seq", "string", "chain", "text")
+#: Columns that only tell rows apart. In sorted data they would give the labels away.
+_IDENTIFIERS = ("id", "row", "index", "file", "(column1)", "unnamed:0")
+_SAMPLE = slice(1000)
+
+
+def needed_columns(model: Any) -> list[str]:
+    """Return the columns that a model is known to read by name."""
+    for attribute in ("columns", "feature_names_in_"):
+        if (names := getattr(model, attribute, None)) is not None and len(names):
+            return [name for name in names if isinstance(name, str)]
+    return []
+
+
+def reads_one_column(model: Any) -> bool:
+    """Whether a model, such as a grammar, takes one string a row and has no name for it."""
+    return getattr(model, "_reads", None) == "strings" and not needed_columns(model)
+
+
+def unread(table: Table, model: Any) -> Table:
+    """Return the columns that the model does not ask for by name."""
+    return table.without(needed_columns(model))
+
+
+def find_label(table: Table, model: Any, guess: bool = True) -> str | None:
+    """Return the column with the model's classes, or a label's name, or else guess the last."""
+    sample = unread(table, model)
+    named = [name for name in LABEL_NAMES if name in sample]
+    if named:
+        return sample.select(named).names[0]
+    classes = getattr(model, "classes_", ())
+    if len(classes):
+        found = [name for name in sample.names if _holds(sample, name, classes)]
+        if len(found) > 1 and guess:
+            raise RecogError(f"Any of {quoted(found)} could hold the labels. Choose with --label.")
+    else:
+        found = [name for name in sample.names[-1:] if guess and _repeats(table, name)]
+    if not found or len(table.names) == 1:
+        return None
+    if guess:
+        click.echo(f'Taking the labels from the column "{found[0]}".', err=True)
+    return found[0]
+
+
+def _values(table: Table, name: str) -> list[str]:
+    return list(filter(None, table.select([name]).strings(name)))
+
+
+def _holds(table: Table, name: str, classes: Any) -> bool:
+    """Whether most of a column's distinct values, or most of the classes, are in both."""
+    if len(set(_values(table.take(_SAMPLE), name))) > max(50, 2 * len(classes)):
+        return False
+    values = set(_values(table, name))
+    shared = int((match_labels(classes, values) >= 0).sum())
+    numbered = all(str(label).isdigit() for label in classes)
+    return 2 * shared > (len(values) if numbered else min(len(values), len(classes)))
+
+
+def _repeats(table: Table, name: str) -> bool:
+    values = _values(table, name)
+    return 4 * len(set(values)) <= 3 * len(values) > 0 and not _is_measure(table, name)
+
+
+def _is_measure(table: Table, name: str) -> bool:
+    """Whether a column holds fractions."""
+    try:
+        return bool(np.any(table.take(_SAMPLE).numbers(name) % 1 > 0))
+    except RecogError:
+        return False
+
+
+def identifiers(table: Table) -> list[str]:
+    """Return the columns that are named as identifiers."""
+    return [name for name in table.names if fold_name(name) in _IDENTIFIERS]
+
+
+def find_input(table: Table, usual: Sequence[str] = _STRING_NAMES) -> str:
+    """Return the one column that a model without names for its input can be meant to read."""
+    if len(table.names) == 1:
+        return table.names[0]
+    rest = table.without([*identifiers(table), *LABEL_NAMES])
+    found = [name for name in usual if name in rest] or list(rest.names)
+    if len(found) > 1 and usual is _STRING_NAMES:
+        found = [name for name in found if not _is_measure(rest, name)]
+    if len(found) != 1:
+        raise RecogError(
+            f"The model reads one column, and the data has {quoted(table.names)}. "
+            "Choose one with --column."
+        )
+    return rest.select(found).names[0]

@@ -1,0 +1,174 @@
+"""Finding the table in a grid of cells: its header, the titles above, and its columns' names."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, pairwise, zip_longest
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from recog.core.errors import RecogError
+from recog.files.tables.arrow import text_array
+from recog.files.tables.numerals import MISSING, Notation, readings
+from recog.files.tables.pieces import PIECE_ROWS, Piece, Reading
+
+#: A line number, and the cells that start on that line.
+Record: TypeAlias = tuple[int, list[str]]
+
+#: The layout is judged by the start of a file: this many rows, and as many columns.
+SAMPLE = 200
+_PIECE_CELLS = 1_000_000
+_SMALL_ALPHABET = 24
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a table's data start, and the name of each column that is in use."""
+
+    file: str
+    first_line: int
+    width: int
+    names: dict[int, str]
+    named: bool
+    notation: Notation
+
+    def piece(self, columns: Sequence[Any], lines: Any) -> Piece:
+        """Name all `width` columns of some rows."""
+        named = {name: columns[index] for index, name in self.names.items()}
+        return Piece(named, lines, self.named, self.notation)
+
+    def empty(self) -> Piece:
+        """Return the columns with no rows."""
+        return self.piece([text_array([])] * self.width, np.arange(0))
+
+    def pieces(self, records: Iterable[Record]) -> Iterator[Piece]:
+        """Gather records into pieces, without the blank ones."""
+        kept = (record for record in records if self._is_row(*record))
+        while batch := list(islice(kept, min(PIECE_ROWS, _PIECE_CELLS // self.width))):
+            lines, rows = zip(*batch, strict=True)
+            columns = list(islice(zip_longest(*rows, fillvalue=""), self.width))
+            columns += [[""] * len(rows)] * (self.width - len(columns))
+            yield self.piece(list(map(text_array, columns)), np.array(lines))
+
+    def _is_row(self, line: int, cells: list[str]) -> bool:
+        if not "".join(cells).strip():
+            return self.width == 1 and cells == [""]  # In quotes: an empty cell, not a blank line.
+        if len(cells) <= max(self.names) or "".join(cells[self.width :]).strip():
+            raise RecogError(
+                f"{self.file}:{line}: the table has {max(self.names) + 1} columns, but this row "
+                f'has {len(cells)}: "{" | ".join(cells[:50])[:80]}". Give each row a cell for each '
+                "column, and put quotes around a cell that holds the separator."
+            )
+        return True
+
+
+def find_layout(sample: Sequence[Record], reading: Reading) -> Layout:
+    """Judge the layout of a table by its first records."""
+    records = [(line, [cell.strip() for cell in cells]) for line, cells in sample]
+    records = [(line, cells) for line, cells in records if any(cells)]
+    if not records:
+        raise RecogError(f"{reading.file} is empty.")
+    rows = [cells for _, cells in records]
+    top = _top_row(rows)
+    width = len(rows[top])
+    reading.check_width(width)
+    named = reading.header
+    if named is None:
+        named = _is_header(rows[top], rows[top + 1 :], reading, records[top][0])
+    if named:
+        heading, body = rows[top], rows[top + 1 :]
+        first_line = records[top + 1][0] if body else sample[-1][0] + 1
+    elif top and _is_commented_header(rows[top - 1], width):
+        heading = [name.lstrip("# ") for name in rows[top - 1] if name != "#"]
+        named, body, first_line = True, rows[top:], records[top][0]
+    else:
+        top = next((at for at in range(top) if readings(rows[at][0])), top)
+        heading, body, first_line = [""] * width, rows[top:], records[top][0]
+    names = _names(heading, body, named)
+    notation = Notation.seen_in(chain.from_iterable(row[:SAMPLE] for row in body))
+    return Layout(reading.file, first_line, width, names, named, notation)
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _top_row(rows: Sequence[list[str]]) -> int:
+    """Return the first row that is not a title, a comment or a row of group names."""
+    counts = list(map(_filled, rows))
+    usual = Counter(reversed(counts)).most_common(1)[0][0]
+    for at, row in enumerate(rows[:-1]):
+        comment = row[0].startswith("#") and (row[0] != "#" or len(row) != len(rows[at + 1]))
+        index_column = not row[0] and counts[at] == usual - 1 == len(row) - 1
+        fuller_names = counts[at + 1] > counts[at] and _heads_numbers(rows[at + 1], rows[at + 2 :])
+        if not (comment or fuller_names) and (2 * counts[at] > usual or index_column):
+            return at
+    return len(rows) - 1
+
+
+def _is_commented_header(row: Sequence[str], width: int) -> bool:
+    """Whether a row is a header as `numpy.savetxt` writes it."""
+    return row[0].startswith("#") and len(row) - (row[0] == "#") == width
+
+
+def _number_columns(rows: Sequence[Sequence[str]]) -> list[int]:
+    found = []
+    for index, cells in enumerate(islice(zip_longest(*rows[:20], fillvalue=""), SAMPLE)):
+        present = [cell for cell in cells if cell.lower() not in MISSING]
+        if 2 * sum(bool(readings(cell)) for cell in present) > len(present):
+            found.append(index)
+    return found
+
+
+def _heads_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether `row` has words above most of the columns of numbers."""
+    cells = [row[index] for index in _number_columns(below) if index < len(row)]
+    words = sum(cell.lower() not in MISSING and not readings(cell) for cell in cells)
+    return 2 * words > len(cells)
+
+
+def _is_header(row: list[str], below: Sequence[list[str]], reading: Reading, line: int) -> bool:
+    if reading.expected_among(row) or _heads_numbers(row, below):
+        return True
+    numbers = _values(row)
+    if not numbers:
+        alphabet = set("".join(cells[0] for cells in below))
+        return len(row) > 1 or len(alphabet) > _SMALL_ALPHABET or not set(row[0]) <= alphabet
+    if not below:
+        return False
+    # Columns may be named by numbers, such as positions or wavelengths.
+    counted = numbers == list(range(len(numbers))) and len(numbers) > 1
+    if (counted or len(numbers) > 7) and _rising(numbers) and not _rising(_values(below[0])):
+        return True
+    words = {cell for cell in row[:SAMPLE] if cell.lower() not in MISSING and not readings(cell)}
+    if words and words.isdisjoint(chain.from_iterable(below)):
+        raise RecogError(
+            f"{reading.file}:{line}: this row may be the header or the first row of data. "
+            "Give --header or --no-header."
+        )
+    return False
+
+
+def _values(row: Sequence[str]) -> list[float]:
+    return [min(found.values()) for found in map(readings, row[:SAMPLE]) if found]
+
+
+def _rising(numbers: Sequence[float]) -> bool:
+    return all(before < after for before, after in pairwise(numbers))
+
+
+def _names(heading: Sequence[str], body: Sequence[Sequence[str]], named: bool) -> dict[int, str]:
+    """Name each column that has a heading or holds something."""
+    used = {
+        index: name
+        for index, name in enumerate(heading)
+        if name or any(row[index] for row in body if index < len(row))
+    }
+    if not named:
+        return {index: f"x{place}" for place, index in enumerate(used)}
+    counts = Counter(used.values())
+    return {
+        index: name if name and counts[name] == 1 else f"{name} (column {index + 1})".lstrip()
+        for index, name in used.items()
+    }
