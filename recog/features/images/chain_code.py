@@ -30,9 +30,10 @@ class ChainCode(Extractor):
         With 4, 0 is east, 1 north, 2 west and 3 south.
     differential : bool
         Give turns, not directions: 0 is straight on, 1 the least turn left, and so on.
-    start : "top", "farthest" or "least"
-        Begin at the leftmost pixel of the top row; at the point farthest from the outline's
-        centre, which turns with the shape; or wherever makes the code sort first.
+    start : "top", "top_left", "farthest" or "least"
+        Begin at the leftmost pixel of the top row; at the point that lies farthest up and left,
+        which is steadier for writing; at the point farthest from the outline's middle, which turns
+        with the shape; or wherever makes the code sort first.
     threshold, background, denoise
         As in `ThresholdImage`.
 
@@ -69,7 +70,7 @@ class ChainCode(Extractor):
         if self.length is not None:
             check_number("length", self.length, 3, MAX_CHAIN_LENGTH, whole=True)
         check_choice("directions", self.directions, (4, 8))
-        check_choice("start", self.start, ("top", "farthest", "least"))
+        check_choice("start", self.start, ("top", "top_left", "farthest", "least"))
         return ["chain"]
 
     def extract(self, X: Data) -> Table:
@@ -82,7 +83,9 @@ class ChainCode(Extractor):
 
     def _chains(self, outlines: Outlines) -> list[str]:
         if self.start == "farthest":
-            outlines = outlines.from_farthest()
+            outlines = outlines.from_highest(outlines.distances_from_middle())
+        elif self.start == "top_left":
+            outlines = outlines.from_highest(outlines.points.imag - outlines.points.real)
         if self.length:
             outlines = outlines.at_equal_steps(self.length)
         elif self.directions == 4:

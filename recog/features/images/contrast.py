@@ -19,6 +19,7 @@ _SMOOTHING_STEPS = (0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
 _FEWEST_SPECKS = 6
 #: Splitting pure noise puts the two means 2.65 deviations apart. Real objects lie further out.
 _LEAST_SEPARATION = 3.2
+_TAIL_DEVIATIONS = 8
 
 
 def masks_in(column: Table, threshold: float, background: str, denoise: Any) -> Iterator[Stack]:
@@ -60,7 +61,7 @@ def contrast(images: Array, background: str, denoise: Any, flatten: int) -> Arra
     elif flatten:
         levels, background = _flattened(levels, background, flatten), "dark"
     if denoise and denoise != "auto":
-        return _two_levels(smoothed(levels, denoise), background)[0]
+        return _two_levels(unit_range(smoothed(levels, denoise)), background)[0]
     result = levels.copy() if is_mask else _two_levels(levels, background)[0]
     if not denoise:
         return result
@@ -68,7 +69,7 @@ def contrast(images: Array, background: str, denoise: Any, flatten: int) -> Arra
     for sigma in _SMOOTHING_STEPS:
         if not len(noisy):
             break
-        cleaner, separation = _two_levels(smoothed(levels[noisy], sigma), background)
+        cleaner, separation = _two_levels(unit_range(smoothed(levels[noisy], sigma)), background)
         clear = separation > _LEAST_SEPARATION
         result[noisy] = cleaner * clear[:, None, None]
         clear[clear] = ~_speckled(cleaner[clear] > 0.5, sigma)
@@ -106,7 +107,7 @@ def unit_range(images: Array) -> Array:
 
 def _two_levels(levels: Array, background: str) -> tuple[Array, Array]:
     """Return the rescaled images, and how many deviations lie between each one's two levels."""
-    dark, light, separation = _otsu(levels)
+    dark, light, separation = _otsu(_histograms(levels))
     if background == "auto":
         inverse = (border(levels) > ((dark + light) / 2)[:, None]).mean(axis=1) > 0.5
     else:
@@ -117,26 +118,44 @@ def _two_levels(levels: Array, background: str) -> tuple[Array, Array]:
     return rescaled, separation
 
 
-def _otsu(levels: Array) -> tuple[Array, Array, Array]:
-    """Split each histogram where its classes differ most (Otsu 1979); return their means."""
-    count = len(levels)
-    flat = levels.reshape(count, -1)
-    histograms = np.zeros(count * _LEVELS)
-    offsets = np.arange(count)[:, None] * _LEVELS
+def _histograms(levels: Array) -> Array:
+    flat = levels.reshape(len(levels), -1)
+    counts = np.zeros(len(flat) * _LEVELS)
+    offsets = np.arange(len(flat))[:, None] * _LEVELS
     for start in range(0, flat.shape[1], 2**16):
         bins = (flat[:, start : start + 2**16] * (_LEVELS - 1) + 0.5).astype(np.intp) + offsets
-        histograms += np.bincount(bins.ravel(), minlength=len(histograms))
-    counts, values = histograms.reshape(count, -1), np.linspace(0, 1, _LEVELS)
-    total = flat.shape[1]
+        counts += np.bincount(bins.ravel(), minlength=len(counts))
+    return counts.reshape(len(flat), -1)
+
+
+def _otsu(counts: Array) -> tuple[Array, Array, Array]:
+    """Split each histogram where its classes differ most (Otsu 1979).
+
+    Return the classes' means, and the deviations between them. A few objects in much noise weigh
+    too little to draw the split, so where it falls in the noise, it moves out to any far tail.
+    """
+    values, rows = np.linspace(0, 1, _LEVELS), np.arange(len(counts))
     below, mass = counts.cumsum(axis=1), (counts * values).cumsum(axis=1)
+    total = below[0, -1]
     mean = mass[:, -1] / total
-    between = (mean[:, None] * below - mass) ** 2 / np.maximum(below * (total - below), 1)
-    best = np.arange(count), between.argmax(axis=1)
-    dark = mass[best] / np.maximum(below[best], 1)
-    light = (mass[:, -1] - mass[best]) / np.maximum(total - below[best], 1)
-    within = np.maximum(counts @ values**2 / total - mean**2 - between[best], 1e-12)
-    split = (below[best] > 0) & (below[best] < total)
-    return dark, light, split * (light - dark) / np.sqrt(within)
+    variance = np.maximum(counts @ values**2 / total - mean**2, 0)
+    pairs = below * (total - below)
+    between = (mean[:, None] * below - mass) ** 2 / np.maximum(pairs, 1) * (pairs > 0)
+
+    def split_at(bins: Array) -> tuple[Array, Array, Array]:
+        at = rows, bins
+        dark = mass[at] / np.maximum(below[at], 1)
+        light = (mass[:, -1] - mass[at]) / np.maximum(total - below[at], 1)
+        within = np.sqrt(np.maximum(variance - between[at], 1e-12))
+        return dark, light, (pairs[at] > 0) * (light - dark) / within
+
+    best = between.argmax(axis=1)
+    vague = np.flatnonzero(split_at(best)[2] < _LEAST_SEPARATION)
+    in_tail = between[vague] * (
+        (values - mean[vague, None]) ** 2 > _TAIL_DEVIATIONS**2 * variance[vague, None]
+    )
+    best[vague] = np.where(in_tail.any(axis=1), in_tail.argmax(axis=1), best[vague])
+    return split_at(best)
 
 
 def _speckled(masks: Array, sigma: float) -> Array:

@@ -54,14 +54,20 @@ class Outlines:
         closed = np.concatenate([points, points[:, :1]], axis=1)
         return Outlines(closed.ravel(), np.arange(len(self.starts)) * (count + 1))
 
-    def from_farthest(self) -> "Outlines":
-        """Begin each path at its point farthest from the middle of the path."""
+    def distances_from_middle(self) -> Array:
+        """Return each point's distance from the middle of its path."""
+        middles = np.repeat(self.resampled(256).mean(axis=1), np.diff(self.starts))
+        distances: Array = abs(self.points - middles).round(6)
+        return distances
+
+    def from_highest(self, scores: Array) -> "Outlines":
+        """Begin each path at the first of its points with the highest score."""
         lengths = np.diff(self.starts)
         owners = np.repeat(np.arange(len(lengths)), lengths)
-        distances = abs(self.points - self.resampled(256).mean(axis=1)[owners]).round(6)
-        farthest = np.lexsort((-distances, owners))[self.starts[:-1]]
+        highest = np.flatnonzero(scores == np.maximum.reduceat(scores, self.starts[:-1])[owners])
+        chosen = highest[highest.searchsorted(self.starts[:-1])]
         first, laps = self.starts[owners], np.maximum(lengths - 1, 1)[owners]
-        ahead = np.arange(len(owners)) + farthest[owners] - 2 * first
+        ahead = np.arange(len(owners)) + chosen[owners] - 2 * first
         return Outlines(self.points[first + ahead % laps], self.starts)
 
     def without_diagonals(self) -> "Outlines":

@@ -15,6 +15,8 @@ from recog.features.images.shapes import Shapes
 from recog.features.images.stacks import image_column
 
 _CHANGES = ("position", "size", "rotation")
+#: Skeletons and mirror axes can jump when a few pixels change, so they are given on request only.
+_STEADY = [key for key in GROUPS if key not in ("strokes", "mirror")]
 _GROUP_OF = {name: key for key, group in GROUPS.items() for name in group.changes_with}
 
 
@@ -28,7 +30,9 @@ class ShapeFeatures(Extractor):
     invariance : list of "position", "size" and "rotation"
         The changes that must make no difference. Measures that they would alter are left out.
     measures : list of str, optional
-        Groups and single measures. A single measure is given whatever the invariance.
+        Single measures, which are given whatever the invariance, and groups: "geometry",
+        "moments", "topology", "hull", "bays", "sides", "fourier", "polar", "strokes" and "mirror".
+        The default is every group but the last two.
     threshold, background, denoise
         As in `ThresholdImage`.
     min_part : float
@@ -68,7 +72,7 @@ class ShapeFeatures(Extractor):
         for change in ignored:
             check_choice("invariance", change, _CHANGES)
         names: list[str] = []
-        for wanted in GROUPS if self.measures is None else _listed(self.measures):
+        for wanted in _STEADY if self.measures is None else _listed(self.measures):
             if wanted in GROUPS:
                 offered = GROUPS[wanted].changes_with
                 names += [name for name in offered if offered[name].isdisjoint(ignored)]

@@ -1,6 +1,7 @@
 """A stack of silhouettes, and the geometry that several measures share."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def central_moments(weights: Array, order: int) -> tuple[Array, Array, Array]:
     return centres[0], centres[1], powers[0].transpose(0, 2, 1) @ weights @ powers[1]
 
 
-def extent(present: Array) -> tuple[Array, Array]:
+def extent(present: Any) -> tuple[Array, Array]:
     """Return the first True along the last axis, and the place after the last."""
     return present.argmax(axis=-1), present.shape[-1] - present[..., ::-1].argmax(axis=-1)
 
@@ -88,7 +89,7 @@ class Shapes:
     @cached_property
     def row_ends(self) -> tuple[Array, Array, Array]:
         """(n, height) whether a row holds any of the object, its first column and its last + 1."""
-        return self.masks.any(axis=2), *extent(self.masks)
+        return np.asarray(self.masks.any(axis=2)), *extent(self.masks)
 
     @cached_property
     def filled(self) -> Array:

@@ -9,7 +9,7 @@ from recog.features.images.shapes import Shapes
 _OUTLINE_POINTS = 128
 _FREQUENCIES = (-1, 2, -2, 3, -3, 4, -4, 5, -5)
 _RINGS = 8
-_HARMONICS = 13
+_HARMONICS = 9
 #: The distance between rings, in units of the shape's root mean square radius.
 _RING_SPACING = 0.27
 _TABLE_STEPS = 256

@@ -5,7 +5,7 @@ import numpy as np
 from recog.core.arrays import Array
 from recog.core.errors import require
 from recog.features.images.measures.group import NOTHING, ROTATION, Columns, Group
-from recog.features.images.shapes import Shapes
+from recog.features.images.shapes import Shapes, extent
 
 #: Thinning takes a pass for each layer of pixels, so larger shapes are first shrunk to this side.
 _LARGEST_SIDE = 128
@@ -51,11 +51,10 @@ def _shrunk(shapes: Shapes, factors: Array) -> Array:
 
 def _skeleton(masks: Array) -> Array:
     skeletonize = require("skimage.morphology", "image").skeletonize
-    rows, columns = masks.any(axis=2), masks.any(axis=(0, 1))
+    rows, used = masks.any(axis=2), slice(*extent(masks.any(axis=(0, 1))))
     # One tall image holds all the masks: their own rows, and a blank row after each.
     kept = rows | np.roll(rows, 1, axis=1)
     skeleton = np.zeros_like(masks)
-    used = slice(columns.argmax(), len(columns) - columns[::-1].argmax())
     skeleton[kept, used] = skeletonize(masks[kept, used])
     return skeleton
 
