@@ -71,3 +71,7 @@ from .dispatch import Postprocessed as Postprocessed
 from .files import bundled as bundled
 from .files import stream_table as stream_table
 from .files import write_table as write_table
+from .features import Pixels as Pixels
+from .features import RemoveOutliers as RemoveOutliers
+from .features import SmoothPixels as SmoothPixels
+from .features import SmoothSequence as SmoothSequence

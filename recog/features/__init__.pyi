@@ -24,3 +24,7 @@ from .strings.counting import Collapse as Collapse
 from .strings.counting import Counts as Counts
 from .strings.counting import NGrams as NGrams
 from .strings.counting import Runs as Runs
+from .pixels import Pixels as Pixels
+from .smoothing import RemoveOutliers as RemoveOutliers
+from .smoothing import SmoothPixels as SmoothPixels
+from .smoothing import SmoothSequence as SmoothSequence

@@ -1,0 +1,2 @@
+from .clustering.cmeans import FuzzyCMeans as FuzzyCMeans
+from .clustering.segmentation import segment_image as segment_image
