@@ -28,12 +28,13 @@ def envelope(signal: Array, width: int) -> Array:
     return energy
 
 
-def running_median(values: Array, size: int) -> Array:
-    """Return the median of the `size` values round each."""
-    from scipy.ndimage import median_filter
+def running_quantile(values: Array, size: int, share: float = 0.5) -> Array:
+    """Return a quantile, by default the median, of the `size` values round each."""
+    from scipy.ndimage import percentile_filter
 
-    medians: Array = median_filter(values, min(size, len(values) - 1 | 1), mode="mirror")
-    return medians
+    size = min(size, (len(values) - 1) | 1)
+    quantiles: Array = percentile_filter(values, 100 * share, size, mode="mirror")
+    return quantiles
 
 
 def find_events(energy: Array, min_gap: int, threshold: float, least: float) -> Array:
@@ -56,12 +57,12 @@ def find_events(energy: Array, min_gap: int, threshold: float, least: float) -> 
 def _limits(energy: Array, block: int, threshold: float) -> Array:
     """Return the height that an event must pass, in each block of samples."""
     blocks = energy[: len(energy) // block * block].reshape(-1, block)
-    level = running_median(blocks.max(axis=1), 7)
-    noise = running_median(np.quantile(blocks[:, :: block // 100 + 1], 0.25, axis=1), 3)
+    level = running_quantile(blocks.max(axis=1), 7)
+    noise = running_quantile(np.quantile(blocks[:, :: block // 100 + 1], 0.25, axis=1), 3)
     alive = level > 1e-4 * level.max()
     if np.median(level[alive] > _NOISE * noise[alive]) < 0.5:
         # Most blocks hold only noise, so their peaks say nothing about the height of an event.
-        return _NOISE * running_median(noise, 15) + 1e-4 * energy.max()
+        return _NOISE * running_quantile(noise, 15) + 1e-4 * energy.max()
     level = np.maximum(level, np.median(level[alive]) / 4)
     limits: Array = np.clip(_CLEAR * noise, threshold / 2 * level, threshold * level)
     return limits
@@ -80,4 +81,4 @@ def _intruders(peaks: Array, heights: Array) -> Array:
     """Mark the low peaks that split what would otherwise be an ordinary gap."""
     gaps = np.diff(peaks)
     low = heights[1:-1] < _INTRUDER * np.minimum(heights[2:], heights[:-2])
-    return np.pad(low & (gaps[1:] + gaps[:-1] < 1.3 * running_median(gaps, 21)[1:]), 1)
+    return np.pad(low & (gaps[1:] + gaps[:-1] < 1.3 * running_quantile(gaps, 21)[1:]), 1)

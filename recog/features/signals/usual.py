@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from recog.core.arrays import Array
-from recog.features.signals.detection import running_median
+from recog.features.signals.detection import running_quantile
 
 #: The usual wave is the median of so many unhurried events, and is renewed after so many events.
 _MODELS, _RENEWAL = 255, 128
@@ -23,8 +23,8 @@ def rhythm(times: Array) -> tuple[dict[str, Array], Array]:
         usual, unhurried = np.full(len(times), gaps[len(gaps) // 2]), np.arange(len(times))
     else:
         # Taking gaps in pairs keeps the median steady where short and long ones alternate.
-        usual = np.pad(running_median((before + after)[1:-1] / 2, _NEARBY), 1, mode="edge")
-        unhurried = 1 + np.flatnonzero(before[1:] >= running_median(before[1:], _NEARBY))
+        usual = np.pad(running_quantile((before + after)[1:-1] / 2, _NEARBY), 1, mode="edge")
+        unhurried = 1 + np.flatnonzero(before[1:] >= running_quantile(before[1:], _NEARBY))
     columns = {"interval": before, "gap_before": before / usual, "gap_after": after / usual}
     return columns, unhurried
 
@@ -76,7 +76,8 @@ def _novelty(distances: Array, unhurried: Array) -> Array:
         return distances
     ordinary = distances[unhurried]
     # A noisy stretch raises the scatter; the cap keeps a run of odd events from doing the same.
-    scatter = np.minimum(running_median(ordinary, _NEARBY), 2 * running_median(ordinary, _MODELS))
+    cap = 3 * running_quantile(ordinary, _MODELS, 0.25)
+    scatter = np.minimum(running_quantile(ordinary, _NEARBY), cap)
     novelty: Array = distances / np.interp(range(len(distances)), unhurried, scatter).clip(0.02)
     return novelty
 
