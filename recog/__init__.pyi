@@ -75,3 +75,4 @@ from .features import Pixels as Pixels
 from .features import RemoveOutliers as RemoveOutliers
 from .features import SmoothPixels as SmoothPixels
 from .features import SmoothSequence as SmoothSequence
+from .dispatch import worth_labelling as worth_labelling

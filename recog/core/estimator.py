@@ -7,7 +7,7 @@ assumes about the protocol is in this module.
 import inspect
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -179,17 +179,19 @@ def check_finite(matrix: Array, names: list[str], allow_missing: bool = False) -
 
 def warn_if_column(y: Any) -> None:
     """Give scikit-learn's warning for labels of shape (n, 1)."""
-    if len(shape := getattr(y, "shape", ())) == 2 and shape[1] == 1:
+    if hasattr(y, "__array__") and np.asarray(y).shape[1:] == (1,):
         from sklearn.exceptions import DataConversionWarning
 
         message = "A column-vector y was passed when a 1d array was expected."
         warnings.warn(message, DataConversionWarning, stacklevel=4)
 
 
-@cache
+_signature: Callable[[type], inspect.Signature] = cache(inspect.signature)
+
+
 def parameters(kind: type) -> Mapping[str, inspect.Parameter]:
     """Return the constructor's parameters."""
-    return inspect.signature(kind).parameters
+    return _signature(kind).parameters
 
 
 def fitted_state(estimator: object) -> dict[str, Any]:

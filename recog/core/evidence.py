@@ -46,6 +46,20 @@ class Decision:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def causes(self) -> dict[str, Array]:
+        """Return a mask for each cause of rejection that occurs."""
+        return {name: self.cause == name for name in sorted(set(self.cause[self.rejected]) - {""})}
+
+    def rejecting(self, classes: Array, cause: str, rows: Array) -> "Decision":
+        """Return the same decisions, with the masked `rows` rejected too."""
+        rows = rows & ~self.rejected
+        if not rows.any():
+            return self
+        labels = np.where(rows, labels_at(classes, np.array([-1])), self.labels)
+        causes = self.cause.copy()
+        causes[rows] = cause
+        return Decision(labels, self.confidence, self.rejected | rows, causes)
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:

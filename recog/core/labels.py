@@ -84,6 +84,12 @@ def match_labels(ours: Iterable[Any], theirs: Iterable[Any]) -> Array:
     return np.array([position(name) for name in our_names], dtype=np.intp)
 
 
+def codes_among(classes: Array, found: Array, codes: Array) -> Array:
+    """Turn codes into `found` into codes into `classes`; `UNLABELLED` where it lacks the class."""
+    recoded: Array = np.append(match_labels(found, classes), UNLABELLED)[codes]
+    return recoded
+
+
 def _spellings(names: Sequence[str]) -> dict[str, list[str]]:
     spellings: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
@@ -124,6 +130,25 @@ def common_type(labels: Sequence[Any], numeric: bool) -> Array:
     if numeric and all(map(_is_whole, names)):
         return np.array([int(name) for name in names])
     return np.array([cell_text(label) for label in labels])
+
+
+def unite(first: Array, others: Iterable[Array]) -> Array:
+    """Return the sorted union of several members' classes, spelt as where each first appears."""
+    labels, numeric = first.tolist(), len(first) > 0 and first.dtype.kind in "iuf"
+    for classes in others:
+        numeric |= not labels and classes.dtype.kind in "iuf"
+        labels += classes[match_labels(classes, labels) < 0].tolist()
+    if len(labels) == len(first):
+        return first
+    united = common_type(labels, numeric)
+    return np.array(sort_names(united.tolist())) if united.dtype.kind == "U" else np.sort(united)
+
+
+def labels_or_none(classes: Array, codes: Array) -> Array:
+    """Return `classes[codes]` as a `y` for `fit`, with None where a row is unlabelled."""
+    return (
+        classes[codes] if codes.min(initial=0) >= 0 else np.array([*classes.tolist(), None])[codes]
+    )
 
 
 def reject_label_for(classes: Array) -> Any:

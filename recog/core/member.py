@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from recog.core.arrays import Array, Data
 from recog.core.errors import RecogError
-from recog.core.estimator import Estimator, warn_if_column
+from recog.core.estimator import Estimator, fitted_state, warn_if_column
 from recog.core.evidence import Decision, Evidence
 from recog.core.labels import UNLABELLED, encode_labels, match_labels, reject_label_for
 from recog.core.reason import Reason
@@ -48,9 +48,23 @@ class Member(Estimator, ABC):
         """The label of a rejected row: "reject" among text, -1 among numbers, never a class."""
         return reject_label_for(self.classes_)
 
+    @property
+    def _trained(self) -> bool:
+        """Whether it has learned from data, so that a larger model keeps it as it is."""
+        return bool(fitted_state(self))
+
     def decide(self, X: Data) -> Decision:
         """Return each row's label and confidence, or the cause of its rejection."""
-        return self.evidence(X).decision(self._rejects_ties)
+        return self.assess(X)[1]
+
+    def assess(self, X: Data) -> tuple[Evidence, Decision]:
+        """Return the evidence and the decision, for the cost of one."""
+        evidence = self.evidence(X)
+        return evidence, evidence.decision(self._rejects_ties)
+
+    def parts(self, X: Data) -> "list[Part]":
+        """Return the innermost members, each with the columns that it reads of `X`."""
+        return [Part(getattr(self, "source", type(self).__name__), self, Table.of(X))]
 
     def predict(self, X: Data) -> Array:
         """Return each row's label, or `reject_label`."""
@@ -82,6 +96,14 @@ class Member(Estimator, ABC):
         right = (ours >= 0) & (predicted == self.classes_[ours])
         weights = row_weights(sample_weight, len(codes))
         return float(np.average(right[labelled], weights=weights[labelled]))
+
+
+class Part(NamedTuple):
+    """A member inside a model, with its input."""
+
+    name: str
+    member: Member
+    table: Table
 
 
 class Learner(Member):

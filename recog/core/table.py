@@ -89,6 +89,8 @@ class Table:
         """Wrap an array, a list, a dict of columns or a data frame, without copying it."""
         if isinstance(X, Table):
             return X
+        if hasattr(type(X), "tocsr"):
+            raise DataTypeError("Sparse input is not supported: pass X.toarray().")
         if isinstance(X, Mapping):
             return cls._of_columns(X)
         if isinstance(X, str):
@@ -100,8 +102,6 @@ class Table:
             X = _stacked(X)
         elif hasattr(X, "columns"):
             return cls._of_frame(X)
-        elif hasattr(X, "tocsr"):
-            raise DataTypeError("Sparse input is not supported: pass X.toarray().")
         elif hasattr(X, "__array__") and np.asarray(X).ndim:
             X = np.asarray(X)
         else:
@@ -284,9 +284,14 @@ class Table:
         groups = {**aliases, **self._groups, group: columns}
         return Table(self._length, [*self._parts, _Derived(compute, self)], places, groups)
 
+    def pending(self, name: str) -> bool:
+        """Whether a column is derived, and has not been computed yet."""
+        part = self._parts[self._places[self._one(name)][0]]
+        return isinstance(part, _Derived) and "content" not in vars(part)
+
     def computed(self) -> Self:
         """Compute the derived columns now, so that subsets of the rows share the work."""
-        for part in {part for part, _ in self._places.values()}:
+        for part in sorted({part for part, _ in self._places.values()}):
             _ = self._parts[part].content
         return self
 
@@ -364,7 +369,7 @@ def _frame_column(frame: Any, key: Any) -> Any:
 
 def _stacked(rows: Sequence[Any]) -> Any:
     """Make a 2-D array of equally long rows of scalars; leave any other list as it is."""
-    sequences = list | tuple | np.ndarray
+    sequences = (list, tuple, np.ndarray)
     if not (rows and isinstance(rows[0], sequences) and len(rows[0])):
         return rows
     width = len(rows[0])

@@ -63,6 +63,10 @@ class Written(Member):
         """The classes, sorted."""
         return self.labels_ if "labels_" in self.__dict__ else np.array(self._class_names, str)
 
+    @property
+    def _trained(self) -> bool:
+        return False
+
     def fit(self, X: Data, y: Any = None) -> Self:
         """Adopt the spelling and type of the labels in `y`. The knowledge stays as written."""
         self.__dict__.pop("labels_", None)

@@ -1,0 +1,212 @@
+"""The dispatcher: written and learned members, pooled into one classifier."""
+
+import copy
+import inspect
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from recog.core.arrays import Array, Data
+from recog.core.errors import RecogError, check_choice, check_number
+from recog.core.evidence import Evidence
+from recog.core.folds import group_codes
+from recog.core.labels import UNLABELLED, codes_among, encode_labels, match_labels, respell, unite
+from recog.core.member import row_weights
+from recog.core.reason import Reason
+from recog.core.table import Table
+from recog.dispatch.combiners import COMBINERS, Combiner, Voice, gather
+from recog.dispatch.composite import Ensemble
+from recog.dispatch.contributions import contributions
+from recog.dispatch.fitting import Record, fit_pool, judge_knowledge
+from recog.dispatch.seats import Seat, seats_of
+from recog.dispatch.teaching import REAL_WEIGHT
+from recog.dispatch.training import Lesson, Training, voice_of
+from recog.dispatch.weighing import prior_combiner
+
+
+class Dispatcher(Ensemble):
+    """Pool several members into one classifier that works with no labels and improves with a few.
+
+    Unfitted, its written members answer and its learners sit out. `fit` teaches the learners from
+    unlabelled rows, and learns from labelled ones how far to trust each member.
+
+    Parameters
+    ----------
+    members : dict
+        For each name, a member or a `(member, columns)` pair. A scikit-learn classifier is
+        accepted too. A member that is already fitted is kept as it is.
+    combine : {"pool", "mean", "product", "vote", "stacking"}
+        The default is a log-linear pool with learned weights.
+    teach : bool
+        Whether the learners also train on unlabelled rows, as the pool labels them.
+    folds : int
+        The most folds on which the learners are tried, to weigh them.
+    random_state : int or None
+
+    Attributes
+    ----------
+    members_ : the fitted members, by name
+    weights_ : each member's weight, by name
+    dropped_ : the written members that did no better than chance on the labels
+    swapped_ : for a written member, sets of classes that it confuses, and may not tell apart
+    taught_ : how many unlabelled rows the learners trained on
+
+    Examples
+    --------
+    >>> import recog
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris(as_frame=True).data
+    >>> model = Dispatcher({"rules": recog.load("recog:iris.rules"), "learned": recog.Linear()})
+    >>> model.fit(X).predict(X.iloc[[0, 60, 120]]).tolist()
+    ['setosa', 'versicolor', 'virginica']
+    """
+
+    def __init__(
+        self,
+        members: Any,
+        combine: str = "pool",
+        teach: bool = True,
+        folds: int = 4,
+        random_state: int | None = 0,
+    ) -> None:
+        self.members = members
+        self.combine = combine
+        self.teach = teach
+        self.folds = folds
+        self.random_state = random_state
+
+    def fit(self, X: Data, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from rows with all, some or no labels.
+
+        Rows that share a value in `groups`, such as one patient's, stay in one fold.
+        """
+        check_choice("combine", self.combine, COMBINERS)
+        check_number("folds", self.folds, 2, whole=True)
+        table = self._begin(X, y)
+        found, codes = encode_labels(y, len(table))
+        weights = row_weights(sample_weight, len(table))
+        seats = seats_of(self.members)
+        learners = [place for place, seat in enumerate(seats) if seat.learns]
+        for place, seat in enumerate(seats):
+            if seat.learns:
+                seat.view(table).computed()
+            else:
+                seats[place] = seat.fitted(table, y)
+        classes = _classes(found, seats)
+        codes = codes_among(classes, found, codes)
+        labels = Lesson(np.where(weights > 0, codes, UNLABELLED), weights)
+        voices = [voice_of(seat, table, classes) for seat in seats]
+        dropped, swapped, knowledge = judge_knowledge(voices, labels.codes, learners, len(classes))
+        training = Training(
+            seats, learners, table, classes, labels,
+            group_codes(groups, len(table)), knowledge, self.random_state,
+        )  # fmt: skip
+        fit = fit_pool(training, self.combine, dropped, self.teach, self.folds)
+        self.labels_ = classes
+        self.dropped_ = [seats[place].name for place in dropped]
+        self.swapped_ = {
+            seats[place].name: [classes[cycle].tolist() for cycle in cycles]
+            for place, cycles in swapped.items()
+        }
+        self.taught_ = fit.taught
+        self._keep_pool(fit.seats, fit.combiner, fit.record)
+        return self
+
+    def partial_fit(self, X: Data, y: Any, classes: Any = None) -> Self:
+        """Learn from corrections on the fly, new classes included.
+
+        The learners that have `partial_fit` take the rows in, and all weights are revised by how
+        the members answered these rows beforehand. `classes` is not needed.
+        """
+        if not hasattr(self, "members_"):
+            return self.fit(X, y)
+        table = self._table(X)
+        found, codes = encode_labels(y, len(table))
+        table, codes = table.take(codes != UNLABELLED), codes[codes != UNLABELLED]
+        known = self.labels_
+        united = unite(found, [known])
+        y, seats = found[codes], self._seats()
+        opinions = gather(self._voices(seats, table, united), len(united), slice(None), len(y))
+        record = Record.unpacked(self.record_).widened(match_labels(known, united), len(united))
+        record = record.extended(opinions, codes_among(united, found, codes))
+        weights = np.full(len(y), REAL_WEIGHT) if self.taught_ else None
+        for place, given in enumerate(seats_of(self.members)):
+            if given.learns and hasattr(seats[place].member, "partial_fit"):
+                seats[place] = _corrected(seats[place], given, table, y, weights)
+        self.labels_ = united
+        self._keep_pool(seats, record.weigh(self._prior(seats, len(united))), record)
+        return self
+
+    def evidence(self, X: Data) -> Evidence:
+        classes, table, seats = self.classes_, self._table(X), self._seats()
+        voices = self._voices(seats, table, classes)
+        support, silent = self._combiner(seats, len(classes)).combine_voices(voices, len(table))
+        return Evidence.telling_apart(classes, support.T, silent)
+
+    def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
+        classes, table, seats = self.classes_, self._table(X), self._seats()
+        opinions = gather(
+            self._voices(seats, table, classes), len(classes), slice(None), len(table)
+        )
+        dropped = getattr(self, "dropped_", [])
+        combiner = self._combiner(seats, len(classes))
+        return contributions(seats, table, classes, combiner, opinions, dropped)
+
+    def _voices(self, seats: Sequence[Seat], table: Table, classes: Array) -> list[Voice | None]:
+        dropped, swapped = getattr(self, "dropped_", []), getattr(self, "swapped_", {})
+        voices: list[Voice | None] = [None] * len(seats)
+        # Graphs go last: they compute features for some rows only, and others may need them all.
+        for place in sorted(
+            range(len(seats)), key=lambda p: hasattr(seats[p].member, "to_networkx")
+        ):
+            seat = seats[place]
+            if seat.name not in dropped:
+                merged = [match_labels(c, classes).tolist() for c in swapped.get(seat.name, [])]
+                voices[place] = voice_of(seat, table, classes, merged)
+        return voices
+
+    def _prior(self, seats: Sequence[Seat], classes: int) -> Combiner:
+        check_choice("combine", self.combine, COMBINERS)
+        learned = np.array([seat.learns for seat in seats_of(self.members)])
+        dropped = getattr(self, "dropped_", [])
+        active = np.array([seat.ready and seat.name not in dropped for seat in seats])
+        return prior_combiner(self.combine, learned, active, classes)
+
+    def _combiner(self, seats: Sequence[Seat], classes: int) -> Combiner:
+        if not hasattr(self, "weights_"):
+            return self._prior(seats, classes)
+        weights = np.array([self.weights_[seat.name] for seat in seats])
+        return Combiner(self.combine, weights, self.bias_, self.mixing_)
+
+    def _keep_pool(self, seats: Sequence[Seat], combiner: Combiner, record: Record) -> None:
+        self._keep(seats)
+        names = [seat.name for seat in seats]
+        self.weights_: dict[str, float] = dict(zip(names, combiner.weights.tolist(), strict=True))
+        self.bias_: Array = combiner.bias
+        self.mixing_: Array | None = combiner.mixing
+        self.record_: dict[str, Array] = record.packed()
+
+
+def _classes(found: Array, seats: Sequence[Seat]) -> Array:
+    """Return the classes of the labels and of the members that can already answer."""
+    known = [seat for seat in seats if seat.ready]
+    if not len(found) and not known:
+        raise RecogError(
+            "A Dispatcher with no written member requires y to be passed, but the target y is None "
+            "or holds no label."
+        )
+    if len(found):
+        for seat in known:
+            respell(seat.member.classes_, found, f'Member "{seat.name}"')
+    return unite(found, [seat.member.classes_ for seat in known])
+
+
+def _corrected(seat: Seat, given: Seat, table: Table, y: Array, weights: Array | None) -> Seat:
+    """Pass corrections to a learner, leaving the object that the user gave untouched."""
+    member: Any = copy.copy(seat.member) if seat.member is given.member else seat.member
+    takes = inspect.signature(member.partial_fit).parameters
+    options = {"sample_weight": weights} if "sample_weight" in takes else {}
+    with seat.blamed():
+        return replace(seat, member=member.partial_fit(seat.view(table), y, **options))

@@ -1,0 +1,102 @@
+"""Members made of classifiers from elsewhere."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from recog.core.arrays import Array, Data, softmax
+from recog.core.errors import RecogError
+from recog.core.estimator import clone, is_fitted
+from recog.core.evidence import Evidence
+from recog.core.member import Learner, Member
+from recog.core.reason import Reason
+from recog.core.table import Table
+
+
+def as_member(classifier: Any) -> Member:
+    """Return a member as it is, and adapt any other classifier."""
+    if isinstance(classifier, Member):
+        return classifier
+    if isinstance(classifier, type):
+        raise RecogError(f"A member is an object, not a class: write {classifier.__name__}().")
+    if not any(hasattr(classifier, name) for name in ("evidence", "predict")):
+        raise RecogError(f"A member must be a classifier, not {classifier!r}.")
+    return Foreign(classifier)
+
+
+class Foreign(Learner):
+    """A scikit-learn classifier, or any object with `fit`, `evidence` and `explain`."""
+
+    _reads = "objects"
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
+        if is_fitted(classifier):
+            self.classifier_, self.classes_ = classifier, np.asarray(classifier.classes_)
+
+    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
+        table, codes, weights = self._examples(X, y, sample_weight)
+        fresh = clone(self.classifier)
+        weighs = "sample_weight" in inspect.signature(fresh.fit).parameters
+        options = {"sample_weight": weights} if weighs and sample_weight is not None else {}
+        if table.named:
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+        self.classifier_ = fresh
+        fresh.fit(self._input(table), self.classes_[codes], **options)
+        return self
+
+    def evidence(self, X: Data) -> Evidence:
+        self._check_fitted()
+        classifier, rows = self.classifier_, self._input(Table.of(X))
+        if hasattr(classifier, "evidence"):
+            evidence: Evidence = classifier.evidence(rows)
+            return evidence
+        classes = np.asarray(classifier.classes_)
+        if not len(rows):
+            return Evidence.telling_apart(classes, np.zeros((0, len(classes))))
+        return Evidence.telling_apart(classes, _probabilities(classifier, rows))
+
+    def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
+        if hasattr(self.classifier_, "explain"):
+            return [[reason] for reason in self.classifier_.explain(self._input(Table.of(X)))]
+        name = type(self.classifier_).__name__
+        evidence = self.evidence(X)
+        return [
+            [Reason(f"{name} gives {evidence.classes[c]}", row[c]) for c in np.argsort(-row)[:3]]
+            for row in evidence.support
+        ]
+
+    def _input(self, table: Table) -> Any:
+        """Return the rows as a data frame where they have names, so that pipelines can select."""
+        # A classifier that came fitted knows its own names.
+        names = getattr(self, "feature_names_in_", None)
+        names = getattr(self.classifier_, "feature_names_in_", names)
+        if names is not None:
+            table = table.bind(list(names), type(self.classifier_).__name__)
+        try:
+            matrix = table.matrix()
+        except RecogError:
+            if len(table.names) == 1 or names is None:
+                return table.cells()
+            matrix = None
+        if names is None:
+            return matrix
+        import pandas
+
+        columns = {name: table[name] for name in names} if matrix is None else matrix
+        return pandas.DataFrame(columns, columns=list(names), copy=False)
+
+
+def _probabilities(classifier: Any, rows: Any) -> Array:
+    if hasattr(classifier, "predict_proba"):
+        return np.asarray(classifier.predict_proba(rows), dtype=np.float64)
+    if hasattr(classifier, "decision_function"):
+        scores = np.array(classifier.decision_function(rows), dtype=np.float64)
+        if scores.ndim == 1:
+            scores = np.column_stack([-scores, scores])
+        if scores.shape[1] == len(classifier.classes_):
+            return softmax(scores)
+    chosen = np.asarray(classifier.predict(rows))[:, None] == np.asarray(classifier.classes_)
+    return np.asarray(chosen, dtype=np.float64)

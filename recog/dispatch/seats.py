@@ -1,0 +1,126 @@
+"""A member's place in a larger model: its name, its columns, and how it is fitted there."""
+
+import copy
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from recog.core.errors import RecogError
+from recog.core.estimator import is_fitted
+from recog.core.evidence import Evidence
+from recog.core.member import Member, Part
+from recog.core.table import Table
+from recog.core.written import Written
+from recog.dispatch.foreign import as_member
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A named member, and the columns that it is given; None gives it all."""
+
+    name: str
+    member: Member
+    columns: Sequence[str | int] | None = None
+
+    @property
+    def ready(self) -> bool:
+        """Whether the member can answer now."""
+        return is_fitted(self.member)
+
+    @property
+    def learns(self) -> bool:
+        """Whether `fit` would teach it anything: it is neither written nor fitted already."""
+        return not (isinstance(self.member, Written) or self.member._trained)
+
+    def view(self, table: Table) -> Table:
+        """Return the member's columns."""
+        if self.columns is None:
+            return table
+        with self.blamed():
+            return table.select(self.columns)
+
+    def evidence(self, table: Table) -> Evidence:
+        """Ask the member about the rows."""
+        view = self.view(table)
+        with self.blamed():
+            return self.member.evidence(view)
+
+    def fitted(self, table: Table, y: Any, **extras: Any) -> "Seat":
+        """Return a seat with a fitted copy of the member."""
+        view = self.view(table)
+        with self.blamed():
+            return replace(self, member=fitted_copy(self.member, view, y, **extras))
+
+    def parts(self, table: Table) -> list[Part]:
+        """Return the innermost members, under names that begin with this seat's."""
+        parts = self.member.parts(self.view(table))
+        if len(parts) == 1:
+            return [parts[0]._replace(name=self.name)]
+        return [part._replace(name=f"{self.name}.{part.name}") for part in parts]
+
+    def blamed(self) -> Any:
+        """Put the member's name before the message of an error."""
+        return naming(f'Member "{self.name}"')
+
+
+@contextmanager
+def naming(owner: str) -> Iterator[None]:
+    """Say whose an error is, unless its message stands on an authored file's line."""
+    try:
+        yield
+    except RecogError as error:
+        if isinstance(error.args[0], str):
+            error.args = (f"{owner}: {error}",)
+        raise
+
+
+def with_columns(entry: Any) -> tuple[Any, Sequence[str | int] | None]:
+    """Read `thing` or `(thing, columns)`."""
+    if not (isinstance(entry, tuple | list) and len(entry) == 2):
+        return entry, None
+    thing, columns = entry
+    return thing, None if columns is None else [columns] if isinstance(columns, str) else list(
+        columns
+    )
+
+
+def named_entries(members: Any) -> dict[str, Any]:
+    """Return a dict as it is, and name the entries of a list by their place, from 1."""
+    if isinstance(members, Mapping):
+        return dict(members)
+    if isinstance(members, list | tuple):
+        return {str(place): entry for place, entry in enumerate(members, 1)}
+    return {}
+
+
+def seats_of(members: Any) -> list[Seat]:
+    """Read a dict or a list, of members or `(member, columns)` pairs."""
+    seats = []
+    for name, entry in named_entries(members).items():
+        member, columns = with_columns(entry)
+        with naming(f'Member "{name}"'):
+            seats.append(Seat(name, as_member(member), columns))
+    if not seats:
+        raise RecogError(f"members must be a dict or a list of classifiers, not {members!r}.")
+    return seats
+
+
+def fitted_copy(member: Member, table: Table, y: Any, **extras: Any) -> Member:
+    """Fit a copy, passing the `extras` (groups, weights) that it takes. A trained one is kept."""
+    if member._trained:
+        return member
+    takes = inspect.signature(member.fit).parameters
+    options = {name: value for name, value in extras.items() if name in takes and value is not None}
+    # A shallow copy is enough, because `fit` never changes a parameter. Unlike a clone, it keeps
+    # the trained members of a nested model.
+    return copy.copy(member).fit(table, y, **options)
+
+
+def columns_read(member: Member, columns: Sequence[str | int] | None = None) -> list[str]:
+    """Return the columns that a member is known to read by name."""
+    known: Any = columns or getattr(member, "columns", None)
+    return [
+        name for name in known or getattr(member, "feature_names_in_", ()) if isinstance(name, str)
+    ]

@@ -1,0 +1,103 @@
+"""Learning how far to trust each member, from its opinions on rows that it was not fitted to."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from recog.core.arrays import Array, softmax
+from recog.dispatch.combiners import Combiner, Opinions
+
+#: How many rows' worth of belief holds the weights to their prior, and the bias to 0.
+WEIGHT_PRIOR, BIAS_PRIOR, MIXING_PRIOR = 1.0, 2.0, 10.0
+
+
+def prior_combiner(method: str, learned: Array, active: Array, classes: int) -> Combiner:
+    """Return the weights for use without labels.
+
+    In the pool, written members share a weight of 1 and learned members share another. The fixed
+    rules weigh all members alike.
+    """
+    weights = active.astype(np.float64)
+    if method in ("pool", "stacking"):
+        for family in (learned, ~learned):
+            weights[family] /= max(1, active[family].sum())
+    return Combiner(method, weights, np.zeros(classes))
+
+
+def weigh(prior: Combiner, opinions: Opinions, codes: Array, weights: Array) -> Combiner:
+    """Minimise the log loss on labelled rows plus the squared distance from `prior`.
+
+    Only classes that have labels compete, so that having none does not count against a class.
+    """
+    present, codes = np.unique(codes, return_inverse=True)
+    if prior.method not in ("pool", "stacking") or len(present) < 2:
+        return prior
+    logs = np.log(opinions.probabilities[:, present] * len(prior.bias))
+    members = len(logs)
+    most = np.where(prior.weights > 0, np.inf, 0)
+    fitted = _minimise(
+        lambda x: np.tensordot(x[:members], logs, 1) + x[members:, None],
+        lambda error: np.append(np.tensordot(logs, error, 2), error.sum(axis=1)),
+        start=np.append(prior.weights, np.zeros(len(present))),
+        stiffness=np.repeat([WEIGHT_PRIOR, BIAS_PRIOR], [members, len(present)]),
+        bounds=[(0, top) for top in most] + [(None, None)] * len(present),
+        codes=codes,
+        weights=weights,
+    )
+    bias = np.zeros(len(prior.bias))
+    bias[present] = fitted[members:]
+    pool = replace(prior, weights=fitted[:members], bias=bias)
+    return _stack(pool, logs, present, codes, weights) if prior.method == "stacking" else pool
+
+
+def _stack(pool: Combiner, logs: Array, present: Array, codes: Array, weights: Array) -> Combiner:
+    """Let each member's opinion of each class bear on every class, staying near the pool."""
+    members, count, _ = logs.shape
+    inputs = logs * pool.weights[:, None, None]
+    start = np.tile(np.eye(count), (members, 1, 1))
+    fitted = _minimise(
+        lambda x: (x.reshape(start.shape) @ inputs).sum(axis=0) + pool.bias[present, None],
+        lambda error: (error @ inputs.transpose(0, 2, 1)).ravel(),
+        start=start.ravel(),
+        stiffness=np.full(start.size, MIXING_PRIOR),
+        bounds=None,
+        codes=codes,
+        weights=weights,
+    )
+    mixing = np.tile(np.eye(len(pool.bias)), (members, 1, 1))
+    mixing[:, present[:, None], present] = fitted.reshape(start.shape)
+    return replace(pool, mixing=mixing)
+
+
+def _minimise(
+    scores: Callable[[Array], Array],
+    gradient: Callable[[Array], Array],
+    start: Array,
+    stiffness: Array,
+    bounds: Any,
+    codes: Array,
+    weights: Array,
+) -> Array:
+    """Fit a softmax whose (k, n) `scores` are linear in the parameters."""
+    from scipy.optimize import minimize
+
+    truth = (codes, np.arange(len(codes)))
+
+    def objective(parameters: Array) -> tuple[float, Array]:
+        error = softmax(scores(parameters).T).T
+        loss = -weights @ np.log(error[truth] + 1e-300)
+        error[truth] -= 1
+        drift = parameters - start
+        return loss + stiffness @ drift**2, gradient(error * weights) + 2 * stiffness * drift
+
+    best: Array = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best
+
+
+def log_losses(combiner: Combiner, opinions: Opinions, codes: Array) -> Array:
+    """Return each labelled row's log loss."""
+    support, _ = combiner.combine(opinions)
+    losses: Array = -np.log(np.maximum(support[codes, np.arange(len(codes))], 1e-3))
+    return losses
