@@ -22,8 +22,9 @@ _BLOCK_CELLS = 2**16
 _CANCELLED = 1e-9
 #: Stands in for a squared distance of 0, so that a point on a centre belongs to it alone.
 _TOUCHING = 1e-100
-#: No axis of an ellipsoid has less than this share of the variance along its longest.
-_THINNEST = 1e-6
+#: The least variance along an ellipsoid's axis. Being the same for all clusters, it lets constant
+#: and doubled columns cancel out.
+_THINNEST = 1e-8
 
 
 def blocks(count: int, width: int) -> Iterator[slice]:
@@ -193,7 +194,7 @@ class Clusters:
 def rounding_maps(covariances: Array) -> Array:
     """Return each covariance to the power -1/2, scaled so that it preserves volume."""
     variances, axes = np.linalg.eigh(covariances)
-    logs = np.log(np.maximum(variances, np.maximum(variances[:, -1:] * _THINNEST, 1e-24)))
+    logs = np.log(np.maximum(variances, _THINNEST))
     stretch = np.exp((logs.mean(axis=1, keepdims=True) - logs) / 2)
     maps: Array = (axes * stretch[:, None, :]) @ axes.transpose(0, 2, 1)
     return maps
