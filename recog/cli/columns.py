@@ -1,5 +1,6 @@
 """Which columns of the user's table are the labels, and which the model reads."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ LABEL_NAMES = ("label", "labels", "class", "target")
 _STRING_NAMES = ("sequence", "seq", "string", "chain", "text")
 #: Columns that only tell rows apart. In sorted data they would give the labels away.
 _IDENTIFIERS = ("id", "row", "index", "file", "(column1)", "unnamed:0")
+_CLOCK = re.compile(r"(t|time|timestamp|seconds|sample)(\(.*\)|s|ms)?")
 _SAMPLE = slice(1000)
 
 
@@ -87,17 +89,26 @@ def identifiers(table: Table) -> list[str]:
     return [name for name in table.names if fold_name(name) in _IDENTIFIERS]
 
 
-def find_input(table: Table, usual: Sequence[str] = _STRING_NAMES) -> str:
-    """Return the one column that a model without names for its input can be meant to read."""
+def find_strings(table: Table) -> str:
+    """Return the one column that a model of strings can be meant to read."""
     if len(table.names) == 1:
         return table.names[0]
     rest = table.without([*identifiers(table), *LABEL_NAMES])
-    found = [name for name in usual if name in rest] or list(rest.names)
-    if len(found) > 1 and usual is _STRING_NAMES:
+    found = [name for name in _STRING_NAMES if name in rest] or list(rest.names)
+    if len(found) > 1:
         found = [name for name in found if not _is_measure(rest, name)]
     if len(found) != 1:
         raise RecogError(
-            f"The model reads one column, and the data has {quoted(table.names)}. "
+            f"The model reads one column of strings, and the data has {quoted(table.names)}. "
             "Choose one with --column."
         )
     return rest.select(found).names[0]
+
+
+def find_signal(table: Table, column: str | None, hidden: Sequence[str]) -> Table:
+    """Return a recording's channels. A single one serves whatever name a segmenter asks for."""
+    clocks = [name for name in table.names if _CLOCK.fullmatch(fold_name(name))]
+    channels = table.without([*clocks, *identifiers(table), *LABEL_NAMES, *hidden])
+    if column or not channels.names:
+        channels = table.select([column]) if column else table
+    return channels.unnamed() if len(channels.names) == 1 else channels

@@ -41,11 +41,13 @@ def explain(model: Any, data: "DataSource", wanted: tuple[int, ...], as_json: bo
 
 def _reasons(model: Any, data: "DataSource", wanted: list[int]) -> Iterator[tuple[int, "Reason"]]:
     """Yield the wanted rows in order, or all of them, reading no further than is needed."""
+    from recog.scale.workers import needs_all_rows
+
     end = 0
     for rows in data.pieces(model):
         first, end = rows.first, rows.first + len(rows.X)
         here = [row for row in wanted if first <= row < end] if wanted else range(first, end)
-        if getattr(model, "post", None) and here:  # Each decision depends on its neighbours.
+        if here and needs_all_rows(model):
             reasons = model.explain(rows.X)
             yield from ((row, reasons[row]) for row in here)
         else:

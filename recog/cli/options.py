@@ -84,6 +84,20 @@ def out_option(
     return decorate
 
 
+def workers_option(command: Command) -> Command:
+    """Give `workers`, from --n-jobs and --scheduler."""
+
+    @click.option("--n-jobs", "-j", type=int, metavar="N", help="Threads; -1 is one a core.")
+    @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+    @functools.wraps(command)
+    def choosing(n_jobs: int | None, scheduler: str | None, **others: Any) -> Any:
+        from recog.scale.workers import Workers
+
+        return command(workers=Workers(n_jobs, scheduler), **others)
+
+    return choosing
+
+
 def model_argument(metavar: str = "MODEL") -> Decorator:
     """Give `model`, loaded with the options of --set and --max-edits."""
 

@@ -1,6 +1,9 @@
 """A command's result, with a row for each row of its data."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,8 @@ from recog.core.errors import RecogError
 from recog.core.estimator import is_fitted
 from recog.core.table import Table
 from recog.files import write_table
+from recog.files.tables.column import CellError
+from recog.scale.workers import Workers
 
 
 def write_rows(
@@ -18,15 +23,37 @@ def write_rows(
     model: Any,
     keep: Sequence[str],
     compute: Callable[[Table], Mapping[str, Any]],
+    workers: Workers | None = None,
 ) -> None:
     """Stream the data through `compute`, and write `row`, its columns and the kept ones."""
-    pieces = data.pieces(model, keep)
-    write_table(out, (result_columns(rows, compute(rows.X), keep) for rows in pieces))
+    work = partial(_computed, compute, keep)
+    write_table(out, (workers or Workers()).map(work, data.pieces(model, keep)))
+
+
+def _computed(
+    compute: Callable[[Table], Mapping[str, Any]], keep: Sequence[str], rows: Rows
+) -> dict[str, Any]:
+    with counting_from(rows.first):
+        return result_columns(rows, compute(rows.X), keep)
+
+
+@contextmanager
+def counting_from(first: int) -> Iterator[None]:
+    """Make a model's errors, which count the rows that it was given, count those of the file."""
+    try:
+        yield
+    except RecogError as error:
+        if not isinstance(error, CellError) and isinstance(error.args[0], str):
+            shifted = re.sub(
+                r"(?<=\b[Rr]ow )\d+", lambda row: str(int(row[0]) + first), str(error), count=1
+            )
+            error.args = (shifted,)
+        raise
 
 
 def result_columns(rows: Rows, computed: Mapping[str, Any], keep: Sequence[str]) -> dict[str, Any]:
     """Return `row`, the computed columns and the kept ones. No column hides another."""
-    kept = [(name, rows.table[name]) for name in rows.table.select(keep).names]
+    kept = [(name, rows.table[name]) for name in rows.table.select([*rows.places, *keep]).names]
     result: dict[str, Any] = {"row": np.arange(rows.first, rows.first + len(rows.table))}
     for name, cells in (*computed.items(), *kept):
         while name in result:

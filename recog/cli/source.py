@@ -13,7 +13,9 @@ from recog.core.progress import track
 from recog.core.table import Table
 from recog.files import read_table, stream_table
 from recog.files.images import is_image, read_image_folder
+from recog.scale.workers import needs_all_rows
 
+_PLACES = ("file", "x", "y", "sample", "time", "start", "stop")
 _FASTA_COLUMNS = ("id", "description", "sequence")
 #: Paths of images are looked for in this many columns: a wider table holds measurements.
 _PATH_COLUMNS = 30
@@ -21,11 +23,20 @@ _PATH_COLUMNS = 30
 
 @dataclass(frozen=True)
 class Rows:
-    """Consecutive rows: the number of the first, all of their columns, and the model's input."""
+    """Consecutive rows.
+
+    Attributes
+    ----------
+    first : the number of the first of them
+    table : all of their columns
+    X : the model's input
+    places : the columns that tell the user which image, object or event each row is
+    """
 
     first: int
     table: Table
     X: Table
+    places: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -56,7 +67,7 @@ class DataSource:
 
     def pieces(self, model: Any = None, keep: Sequence[str] = ()) -> Iterator[Rows]:
         """Yield the rows in constant memory, unless the model has to see them all at once."""
-        if self._is_pictures or getattr(model, "segmenter", None) or getattr(model, "post", None):
+        if self._is_pictures or getattr(model, "segmenter", None) or needs_all_rows(model):
             yield self.rows(model, keep)
             return
         first, chosen = 0, None
@@ -69,7 +80,9 @@ class DataSource:
     def rows(self, model: Any = None, keep: Sequence[str] = ()) -> Rows:
         """Return all rows at once."""
         table = self.table(model, keep)
-        return Rows(0, table, self._input(table, self._choose(table, model, keep)))
+        X = self._input(table, self._choose(table, model, keep))
+        own_rows = not (self._is_pictures or getattr(model, "segmenter", None))
+        return Rows(0, table, X, [] if own_rows else [n for n in _PLACES if n in table.names])
 
     def examples(
         self,
@@ -110,17 +123,13 @@ class DataSource:
         segments = getattr(model, "segmenter", None) is not None
         found: Table
         if self._is_pictures:
-            single = is_image(self.path)
-            found = (
-                model.segment(self.path) if segments and single else read_image_folder(self.path)
-            )
+            scene = segments and is_image(self.path)
+            found = model.segment(self.path) if scene else read_image_folder(self.path)
             return found
-        table = read_table(self.path, expect=self._expected(model, names), **self.options)
+        found = read_table(self.path, expect=self._expected(model, names), **self.options)
         needed = columns.needed_columns(model)
-        if not segments or (needed and not self.column and all(name in table for name in needed)):
-            return table
-        signal = self.column or columns.find_input(table.without(["time", *names]), ["signal"])
-        found = model.segment(table.numbers(signal))
+        if segments and (self.column or not needed or any(name not in found for name in needed)):
+            found = model.segment(columns.find_signal(found, self.column, names))
         return found
 
     @property
@@ -146,7 +155,7 @@ class DataSource:
         if getattr(model, "segmenter", None) is not None:
             return {name: name for name in shown.names}
         if columns.reads_one_column(model):
-            column = self.column or columns.find_input(shown if shown.names else table)
+            column = self.column or columns.find_strings(shown if shown.names else table)
             return {column: column}
         if self.column and len(needed) > 1:
             raise RecogError(f"--column chooses one column, but the model reads {quoted(needed)}.")

@@ -24,6 +24,10 @@ from recog.files.tables.arrow import (
 from recog.files.tables.numerals import MISSING, Notation
 
 
+class CellError(RecogError):
+    """A cell that cannot be read. The message counts rows from the start of the file."""
+
+
 @dataclass(frozen=True, eq=False)
 class ArrowColumn(FileColumn):
     """Cells as the file holds them: text or, from Parquet, typed values.
@@ -89,6 +93,6 @@ class ArrowColumn(FileColumn):
         except ValueError as error:
             row, line = self.places[index]
             place = f"{self.file}:{line}" if line else self.file
-            raise RecogError(
+            raise CellError(
                 f'{place}: column "{self.name}", row {row}: "{cell[:40]}" {error}'
             ) from None
