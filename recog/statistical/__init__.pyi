@@ -1,2 +1,14 @@
 from .gaussian import GaussianBayes as GaussianBayes
 from .linear import Linear as Linear
+from .kernels import Potential as Potential
+from .kernels import RBFNetwork as RBFNetwork
+from .lbg import LBG as LBG
+from .mlp import MLP as MLP
+from .nearest_mean import LVQ as LVQ
+from .nearest_mean import NearestMean as NearestMean
+from .neighbors import KNearestNeighbors as KNearestNeighbors
+from .parzen import Parzen as Parzen
+from .projection import PCA as PCA
+from .projection import FisherProjection as FisherProjection
+from .rce import RCE as RCE
+from .svm import SVM as SVM

@@ -4,6 +4,8 @@ The automatic amount of shrinkage is the oracle approximating one of Chen, Wiese
 which needs only the covariance and the number of rows, and so suits merged statistics.
 """
 
+from typing import Any
+
 import numpy as np
 
 from recog.core.arrays import Array
@@ -16,6 +18,8 @@ MAX_COVARIANCE_CELLS = 30_000_000
 _RIDGE = 1e-9
 #: A class's own spread is believed as much as the pooled one at this many rows.
 _PRIOR_ROWS = 4
+#: With this many rows a column, automatic shrinkage stops.
+_PLENTY = 10
 
 
 def check_shrinkage(shrinkage: float | str) -> None:
@@ -38,31 +42,43 @@ def pooled_covariance(moments: Moments, gain: Array, shrinkage: float | str = "a
 
     It is shrunk towards a sphere.
     """
-    freedom = moments.evidence.sum() - len(moments.weights)
-    scatter = _scaled(moments.scatter.sum(axis=0), gain)
-    covariance = scatter * _unbiased(moments.weights.sum(), freedom + len(moments.weights), freedom)
+    covariance, kept, added = _pooled(moments, gain, shrinkage)
+    return kept * covariance + added
+
+
+def _pooled(moments: Moments, gain: Array, shrinkage: float | str) -> tuple[Array, float, Array]:
+    """Return the plain pooled covariance, the share of it to keep, and the matrix to add."""
+    rows = moments.evidence.sum()
+    freedom = rows - len(moments.weights)
+    covariance = _scaled(moments.scatter.sum(axis=0), gain)
+    covariance *= _unbiased(moments.weights.sum(), rows, freedom)
     level = np.trace(covariance) / max(len(covariance), 1)
-    amount = _amount(covariance, freedom, shrinkage)
-    # With no spread within classes, that of all the rows is the only scale there is.
-    if level < 1e-12:
-        amount, level = 1.0, 1.0
-    shrunk: Array = (1 - amount) * covariance + amount * level * np.eye(len(covariance))
-    return shrunk
+    if level < 1e-12:  # With no spread within classes, that of all the rows is the only scale.
+        return covariance, 0.0, np.eye(len(covariance))
+    return covariance, *_shrinkage(covariance, level, freedom, shrinkage)
 
 
 def class_covariances(moments: Moments, gain: Array, shrinkage: float | str) -> Array:
-    """Return each class's covariance in scaled units, shrunk towards the pooled one."""
-    pooled = pooled_covariance(moments, gain, shrinkage)
-    whiten = whitener(pooled)[0]
+    """Return each class's covariance in scaled units.
+
+    All are shrunk as the pooled one is, so that a direction in which no class varies favours none.
+    With "auto", each is then drawn towards the pooled one.
+    """
+    pooled, kept, added = _pooled(moments, gain, shrinkage)
+    pooled = kept * pooled + added
+    root = np.linalg.cholesky(pooled)
+    whiten = np.linalg.inv(root)
     shrunk = []
-    for scatter, weight, rows in zip(
-        moments.scatter, moments.weights, moments.evidence, strict=True
-    ):
-        own = _scaled(scatter, gain) * _unbiased(weight, rows, rows - 1)
-        white = whiten @ own @ whiten.T
-        amount = _amount(white, rows - 1, shrinkage) if white.any() else 1.0
-        level = _believed(np.trace(white) / max(len(white), 1), 1.0, rows - 1)
-        shrunk.append((1 - amount) * own + amount * level * pooled)
+    for code, rows in enumerate(moments.evidence):
+        own = _scaled(moments.scatter[code], gain)
+        own *= _unbiased(moments.weights[code], rows, rows - 1)
+        own = kept * own + added if np.trace(own) > 1e-12 else pooled
+        if shrinkage == "auto":
+            white = whiten @ own @ whiten.T
+            level = _believed(np.trace(white) / max(len(white), 1), 1.0, rows - 1)
+            share, extra = _shrinkage(white, level, rows - 1, shrinkage)
+            own = share * own + root @ extra @ root.T
+        shrunk.append(own)
     return np.array(shrunk)
 
 
@@ -95,7 +111,8 @@ def widened(matrix: Array, gain: Array) -> Array:
 
 def caution(moments: Moments, width: int) -> float:
     """Return what to divide log densities by, since a few rows in many dimensions mislead."""
-    return float(1 + np.sqrt(width) / moments.evidence.mean())
+    rows = moments.evidence
+    return float(1 + np.sqrt(width) / rows.mean() * _scarcity(rows.sum() - len(rows), width))
 
 
 def _scaled(scatter: Array, gain: Array) -> Array:
@@ -115,9 +132,26 @@ def _believed(own: Array, prior: float, freedom: Array) -> Array:
     return blend
 
 
-def _amount(covariance: Array, freedom: float, shrinkage: float | str) -> float:
+def _shrinkage(
+    covariance: Array, level: Any, freedom: float, shrinkage: float | str
+) -> tuple[float, Array]:
+    """Return the share to keep and the matrix to add, to approach `level` times the identity."""
+    width = len(covariance)
     if shrinkage != "auto":
-        return max(float(shrinkage), _RIDGE)
-    squares, total = float(np.vdot(covariance, covariance)), float(np.trace(covariance)) ** 2
-    unevenness = (freedom + 1) * (squares - total / max(len(covariance), 1))
-    return max((squares + total) / unevenness, _RIDGE) if unevenness > squares + total else 1.0
+        amount, floor = max(float(shrinkage), _RIDGE), 0.0
+    else:
+        squares, total = float(np.vdot(covariance, covariance)), float(np.trace(covariance)) ** 2
+        unevenness = (freedom + 1) * (squares - total / max(width, 1))
+        oracle = (squares + total) / unevenness if unevenness > squares + total else 1.0
+        # With plenty of rows the estimate stands, but for directions in which it has no spread.
+        amount, floor = oracle * _scarcity(freedom, width), max(oracle / 8, _RIDGE)
+    if amount >= floor:
+        return 1 - amount, amount * level * np.eye(width)
+    values, axes = np.linalg.eigh(covariance)
+    lift = np.maximum(amount * level, floor * level - (1 - amount) * values)
+    return 1 - amount, (axes * lift) @ axes.T
+
+
+def _scarcity(freedom: float, width: int) -> float:
+    """Fall from 1, with no rows, to 0 with plenty for each column."""
+    return max(0.0, 1 - (freedom / (_PLENTY * max(width, 1))) ** 2)

@@ -27,7 +27,7 @@ class Linear(OnlineLearner):
         Multinomial logistic regression, Fisher's linear discriminant, or error correction.
     C : "auto", or a number above 0
         The inverse strength of the logistic penalty, as in scikit-learn. "auto" is 10 divided by
-        the total variance of the scaled columns, so wide tables are penalised more.
+        the number of columns (unscaled, by their total variance): wide tables are penalised more.
     shrinkage : "auto", or a number from 0 to 1
         For "fisher", as in `GaussianBayes`.
     scale : bool
@@ -126,8 +126,8 @@ class Linear(OnlineLearner):
         if self.method == "fisher":
             vectors, self.n_iter_ = _fisher(moments, center, gain, self.shrinkage), 1
         elif self.method == "logistic":
-            variance = float(columns.variance @ gain**2) or 1.0
-            penalty = variance / _SCORE_VARIANCE if self.C == "auto" else 1 / float(self.C)
+            size = np.count_nonzero(gain) if self.scale else float(columns.variance.sum())
+            penalty = (size or 1) / _SCORE_VARIANCE if self.C == "auto" else 1 / float(self.C)
             # Two vectors share what scikit-learn's single one for two classes holds.
             penalty *= 2 if len(targets) == 2 and self.C != "auto" else 1
             covariance = _covariance(moments, center, gain) if self._form == "pooled" else None

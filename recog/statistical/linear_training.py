@@ -3,12 +3,12 @@
 Both work on (k, d + 1) weights over scaled and centred columns, with the intercept last.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from recog.core.arrays import Array
-from recog.statistical.moments import BLOCK_CELLS, slices
+from recog.statistical.moments import BLOCK_CELLS, shuffled_batches, slices
 
 #: Past this many cells, single precision halves the time and memory, and is accurate enough.
 _DOUBLE_CELLS = 1 << 16
@@ -175,9 +175,3 @@ def perceptron(
         if stalled >= 5 and steps >= 500:
             break
     return total / steps, passes
-
-
-def shuffled_batches(count: int, random: np.random.Generator) -> Iterator[Array]:
-    """Yield all the row indices in random order, in batches that grow with their number."""
-    order, size = random.permutation(count), min(max(count // 32, 4), 256)
-    return (order[start : start + size] for start in range(0, count, size))

@@ -26,6 +26,12 @@ def slices(count: int, width: int, least: int = 1) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
+def shuffled_batches(count: int, random: np.random.Generator) -> Iterator[Array]:
+    """Yield all the row indices in random order, in batches that grow with their number."""
+    order, size = random.permutation(count), min(max(count // 32, 4), 256)
+    return (order[start : start + size] for start in range(0, count, size))
+
+
 @dataclass(frozen=True)
 class Columns:
     """What is known of each column, leaving its gaps out. All fields have the shape (d,)."""
@@ -79,10 +85,15 @@ class Columns:
         """The variance of each column."""
         return _share(self.squares, self.weight)
 
+    def scaling(self, scale: bool) -> tuple[Array, Array]:
+        """Return what to subtract from the columns and multiply them by; 0 and 1 if unscaled."""
+        return self.mean * scale, self.gain(scale)
+
     def gain(self, scale: bool = True) -> Array:
         """Return the factor that brings each column to unit spread; 0 for a constant column.
 
-        An indicator is mapped to a range of 2 however rare it is, as a balanced one would be.
+        A column of two values is mapped to a range of 2 however rare one of them is, and a column
+        of zeros and ones is left as it is.
         """
         if not scale:
             return np.ones(len(self.mean))
@@ -90,7 +101,8 @@ class Columns:
         varies = span > 4 * np.spacing(np.abs(self.high))
         # The variance reaches this bound (Bhatia and Davis) when only two values occur.
         two_valued = self.variance > 0.95 * (self.high - self.mean) * (self.mean - self.low)
-        return _share(varies, np.where(two_valued, span / 2, np.sqrt(self.variance)))
+        unit = np.where((self.low == 0) & (self.high == 1), 1, span / 2)
+        return _share(varies, np.where(two_valued, unit, np.sqrt(self.variance)))
 
 
 @dataclass(frozen=True)

@@ -64,11 +64,19 @@ class ReadsNumbers(Estimator):
             return rows
         return np.where(np.isnan(rows) & had_gaps, self.columns_["mean"], rows)
 
+    def _complete(self, rows: Array, start: int) -> tuple[Array, Array | None]:
+        """Return a block as finite float64, and a mask of the rows that get no answer."""
+        if not self._has_gaps(rows, start):
+            return rows.astype(np.float64, copy=False), None
+        gaps = np.isnan(rows)
+        unknown = (gaps & ~self.columns_["had_gaps"]).any(axis=1)
+        return np.where(gaps, self.columns_["mean"], rows), unknown
+
     def _blocks(self, X: Data, size: int) -> tuple[int, Iterator[tuple[int, Array]]]:
         """Return the number of rows, and blocks of at most `size` with the index of their first."""
-        if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == vars(self).get("n_features_in_"):
-            if X.dtype.kind in "biuf":
-                return len(X), ((at, X[at : at + size]) for at in range(0, len(X), size))
+        plain = type(X) is np.ndarray and X.dtype.kind in "biuf"
+        if plain and X.shape[1:] == (self.n_features_in_,):
+            return len(X), ((at, X[at : at + size]) for at in range(0, len(X), size))
         table = self._bound(X)
         return len(table), _table_blocks(table, size)
 
@@ -192,14 +200,6 @@ class NumericLearner(ReadsNumbers, Learner):
         if unknown is not None:
             support[unknown] = np.nan
         return support
-
-    def _complete(self, rows: Array, start: int) -> tuple[Array, Array | None]:
-        """Return a block as `_scores` needs it, and a mask of the rows that get no answer."""
-        if not self._has_gaps(rows, start):
-            return rows.astype(np.float64, copy=False), None
-        gaps = np.isnan(rows)
-        unknown = (gaps & ~self.columns_["had_gaps"]).any(axis=1)
-        return np.where(gaps, self.columns_["mean"], rows), unknown
 
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
         reasons = []
