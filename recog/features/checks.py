@@ -1,5 +1,7 @@
 """Checks of the options and output sizes of string and signal features."""
 
+from typing import Any
+
 import numpy as np
 
 from recog.core.arrays import Array
@@ -35,7 +37,7 @@ def check_size(owner: str, rows: int, columns: int, itemsize: int) -> None:
 
 def rising_numbers(parameter: str, given: object, low: float = -np.inf) -> Array:
     """Return one number or several as an array, unless they are out of order or under `low`."""
-    numbers = list(given) if isinstance(given, list | tuple | np.ndarray) else [given]
+    numbers: list[Any] = list(given) if isinstance(given, list | tuple | np.ndarray) else [given]
     for number in numbers:
         check_number(f"Each of {parameter}", number, low)
     if not numbers or (np.diff(numbers) <= 0).any():

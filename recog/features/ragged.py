@@ -1,6 +1,6 @@
 """Rows of any lengths laid end to end, so that one NumPy call works on all of them."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Collection, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,7 +10,7 @@ import numpy as np
 from recog.core.arrays import Array
 
 
-def lengths_of(rows: Sequence[Sized]) -> Array:
+def lengths_of(rows: Collection[Sized]) -> Array:
     """Return the (n,) length of each row."""
     return np.fromiter(map(len, rows), dtype=np.intp, count=len(rows))
 
@@ -74,9 +74,8 @@ class Ragged:
         return self.spans(self.starts + first, np.maximum(last - first, 0))
 
     def _clipped(self, index: int) -> Array:
-        if index < 0:
-            return np.maximum(self.lengths + index, 0)
-        return np.minimum(self.lengths, index)
+        places: Array = np.clip(index + self.lengths * (index < 0), 0, self.lengths)
+        return places
 
     def spans(self, starts: Array, lengths: Array) -> "Ragged":
         """Return a row for each stretch of `values`."""

@@ -171,3 +171,9 @@ def test_traces_gather_scattered_rows_by_several_keys():
 def test_mistakes_are_named(model, data, message):
     with pytest.raises(recog.RecogError, match=message):
         model.extract(data)
+
+
+def test_filter_gives_a_row_the_same_answer_in_any_batch():
+    block, band_pass = np.random.default_rng(0).normal(size=(40, 30, 2)), Filter(0.05, 0.2)
+    alone = [band_pass.extract(block[row : row + 1])["filtered"][0] for row in range(40)]
+    np.testing.assert_allclose(band_pass.extract(block)["filtered"], alone, atol=1e-12)

@@ -62,7 +62,7 @@ def _limits(energy: Array, block: int, threshold: float) -> Array:
     alive = level > 1e-4 * level.max()
     if np.median(level[alive] > _NOISE * noise[alive]) < 0.5:
         # Most blocks hold only noise, so their peaks say nothing about the height of an event.
-        return _NOISE * running_quantile(noise, 15) + 1e-4 * energy.max()
+        return _NOISE * running_quantile(noise, 15) + float(1e-4 * energy.max())
     level = np.maximum(level, np.median(level[alive]) / 4)
     limits: Array = np.clip(_CLEAR * noise, threshold / 2 * level, threshold * level)
     return limits

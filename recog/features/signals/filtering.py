@@ -109,6 +109,15 @@ def band_pass(
     high = high if high < 1 else 0
     if not (low or high):
         return signals
+    length = signals.shape[-1]
+    if length * length > signals.size:
+        return _both_ways(signals, low, high, order)
+    # The filter is linear, so for many short signals it is one matrix product.
+    product: Array = signals.reshape(-1, length) @ _responses(length, low, high, order)
+    return product.reshape(signals.shape)
+
+
+def _both_ways(signals: Array, low: float, high: float, order: int) -> Array:
     from scipy.signal import sosfiltfilt
 
     # Mirroring for a period of the slowest frequency lets the filter settle before the signal.
@@ -117,6 +126,11 @@ def band_pass(
         _sections(low, high, order), signals, padtype="even" if low else "odd", padlen=margin
     )
     return filtered
+
+
+@lru_cache(maxsize=8)
+def _responses(length: int, low: float, high: float, order: int) -> Array:
+    return np.ascontiguousarray(_both_ways(np.eye(length), low, high, order))
 
 
 @lru_cache(maxsize=32)

@@ -54,7 +54,7 @@ class NGrams(Extractor):
 
     def fit(self, X: Data, y: Any = None) -> Self:
         """Learn which stretches occur."""
-        sizes = self.n if isinstance(self.n, list | tuple) and self.n else [self.n]
+        sizes: Any = self.n if isinstance(self.n, list | tuple) and self.n else [self.n]
         for size in sizes:
             check_number("n", size, 1, MAX_GRAM_LENGTH, whole=True)
         check_number("max_features", self.max_features, 1, MAX_COLUMNS, whole=True)
@@ -62,7 +62,7 @@ class NGrams(Extractor):
         symbols = Symbols.of(self._begin_fit(X))
         alphabet = symbols.alphabet()
         rows = symbols.indices(alphabet)
-        found = []
+        found: list[tuple[list[int], int]] = []
         for size in sorted(set(sizes)):
             shape = _key_shape(len(alphabet), size)
             keys, counts = np.unique(_keys(rows, shape).values, return_counts=True)
