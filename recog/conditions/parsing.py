@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from lark import Token
 from lark.exceptions import VisitError
@@ -31,6 +31,8 @@ from recog.conditions.operators import S_NORMS, T_NORMS
 from recog.core.errors import LimitError, Problem, Source, SourceError, suggest
 
 MAX_NESTING = 100
+
+Node = TypeVar("Node")
 
 NAME = r"[^\W\d][\w\u0300-\u1dff]*+(?:\.[\w\u0300-\u1dff]++)*+"
 NUMBER = r"[-+\u2212]?(?:(?:\d++(?:\.(?!\.)\d*+)?|\.\d++)(?:[eE][-+]?\d++)?(?!\w)|inf\b)"
@@ -229,15 +231,16 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         return Term(str(name), shape.lower(), values, number(height or "1"), at=place(shape))
 
     def condition(self, *operands: Condition) -> Condition:
-        return self._nested(Or(operands), operands)
+        return self.nested(Or(operands), operands)
 
     def conjunction(self, *operands: Condition) -> Condition:
-        return self._nested(And(operands), operands)
+        return self.nested(And(operands), operands)
 
     def negation(self, operand: Condition) -> Condition:
-        return self._nested(Not(operand), [operand])
+        return self.nested(Not(operand), [operand])
 
-    def _nested(self, node: Any, children: Sequence[Any]) -> Any:
+    def nested(self, node: Node, children: Sequence[Any]) -> Node:
+        """Return `node`, unless it lies deeper above its leaves than the limit allows."""
         depth = 1 + max((self._depths.get(id(child), 0) for child in children), default=0)
         if depth > MAX_NESTING:
             raise LimitError(f"{self.source.name} nests deeper than the limit of {MAX_NESTING}.")

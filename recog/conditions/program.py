@@ -5,6 +5,7 @@ Every operator but `not` is monotone, so both ends go through the same steps, si
 `not` swaps them. Rows without unknown values carry one end only.
 """
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any, Self, TypeAlias
@@ -47,6 +48,13 @@ class Circuit:
         self._terms = {
             (name, term.name): term for name, one in reader.inputs.items() for term in one.terms
         }
+
+    def copy(self) -> Self:
+        """Return a circuit that can grow without changing this one."""
+        twin = copy.copy(self)
+        twin.nodes, twin.defined = list(self.nodes), dict(self.defined)
+        twin._positions = dict(self._positions)
+        return twin
 
     def _node(self, *key: Any) -> Node:
         if key not in self._positions:

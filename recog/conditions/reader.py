@@ -1,7 +1,7 @@
 """From a user's rows to the one array of numbers that conditions are evaluated on."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class Reader:
     ----------
     inputs : the declared inputs
     tested : the conditions; a name that they test needs no declaration
+    numbers : declared inputs to be read even if no condition tests them
+    concluded : names that conditions test, but that are not inputs
 
     Attributes
     ----------
@@ -38,13 +40,18 @@ class Reader:
     """
 
     def __init__(
-        self, inputs: Sequence[Input], tested: Iterable[Condition], source: Source
+        self,
+        inputs: Sequence[Input],
+        tested: Iterable[Condition],
+        source: Source,
+        numbers: Iterable[str] = (),
+        concluded: Container[str] = (),
     ) -> None:
         self.source = source
         self.inputs = {declared.name: declared for declared in inputs}
         self.codes: dict[str, dict[str, float]] = {}
         tests = [test for condition in tested for test in tests_in(condition)]
-        numeric = self._survey(tests)
+        numeric = self._survey([test for test in tests if test.input not in concluded], numbers)
         self.columns = tuple(dict.fromkeys(map(self.column, self.inputs)))
         channels = [(name, False) for name in self.inputs if name in numeric]
         channels += [(name, True) for name in self.codes]
@@ -53,9 +60,9 @@ class Reader:
         self._is_whole_array = read == self.columns and not self.codes
         self._clamped, self._known = self._limits("clamp"), self._limits("unknown")
 
-    def _survey(self, tests: Sequence[Test]) -> set[str]:
+    def _survey(self, tests: Sequence[Test], numbers: Iterable[str]) -> set[str]:
         """Add the undeclared inputs and the categories. Return the names read as numbers."""
-        numeric = set()
+        numeric = set(numbers)
         for test in tests:
             if test.input not in self.inputs:
                 self.inputs[test.input] = Input(test.input, at=test.at)

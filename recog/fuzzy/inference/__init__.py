@@ -1,0 +1,1 @@
+"""The plain model of a rule base, compiled to arrays."""
