@@ -12,3 +12,10 @@ from .projection import PCA as PCA
 from .projection import FisherProjection as FisherProjection
 from .rce import RCE as RCE
 from .svm import SVM as SVM
+from .bounds import bayes_error as bayes_error
+from .bounds import bhattacharyya_bound as bhattacharyya_bound
+from .bounds import bhattacharyya_distance as bhattacharyya_distance
+from .bounds import chernoff_bound as chernoff_bound
+from .generalization import pac_bound as pac_bound
+from .generalization import pac_sample_size as pac_sample_size
+from .generalization import vc_bound as vc_bound

@@ -141,6 +141,18 @@ class VectorPoints(Points):
         return scores.T
 
 
+def gaussian_kernel(exponents: Array) -> Array:
+    """Exponentiate in place, short of where `exp` and later products become slow."""
+    np.maximum(exponents, -300.0 if exponents.itemsize == 8 else -50.0, out=exponents)
+    return np.exp(exponents, out=exponents)
+
+
+def neighbour_distance(distances: Array) -> float:
+    """Return the usual distance to the nearest distinct point, from (n, m) distances; or 1."""
+    nearest = np.where(distances > 1e-7 * distances.max(), distances, np.inf).min(axis=1)
+    return float(np.median(nearest[nearest < np.inf])) if nearest.min() < np.inf else 1.0
+
+
 def as_objects(strings: Any) -> Array:
     """Return a 1-D array of strings or token lists, which can be sliced like rows of numbers."""
     return np.fromiter(strings, dtype=object, count=len(strings))

@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
 from recog.core.arrays import Array
-from recog.core.errors import RecogError, check_choice, quoted
+from recog.core.errors import RecogError, check_choice
 from recog.core.estimator import fitted_state
-from recog.core.labels import encode_labels, match_labels
+from recog.core.labels import encode_labels
 from recog.statistical import covariance as estimates
 from recog.statistical.moments import Columns, Form, Moments
+from recog.statistical.normals import Priors, checked_normals, class_priors
 from recog.statistical.numeric import OnlineLearner
-
-Priors: TypeAlias = str | Sequence[float] | Mapping[Any, float] | Array | None
 
 _FORMS: dict[str, Form] = {
     "full": "full",
@@ -90,7 +89,8 @@ class GaussianBayes(OnlineLearner):
         if sorted(codes) != list(range(count)):
             raise RecogError(f"classes must name each of the {count} means once.")
         if not (priors is None or isinstance(priors, str | Mapping)):
-            priors = dict(zip(labels[codes].tolist(), _shares(priors, count).tolist(), strict=True))
+            shares = class_priors(priors, labels, np.ones(count)).tolist()
+            priors = dict(zip(labels[codes].tolist(), shares, strict=True))
         model = cls("pooled" if len(covariances) == 1 < count else "full", priors, shrinkage=0)
         model._begin_fit(means if columns is None else _named(means, columns))
         order = np.argsort(codes)
@@ -102,6 +102,23 @@ class GaussianBayes(OnlineLearner):
         model.caution_ = 1.0
         model._compile()
         return model
+
+    def distributions(self) -> tuple[Array, Array, Array]:
+        """Return the means, (k, d, d) covariances and priors, as the error bounds take them.
+
+        Columns that were constant in training are left out.
+        """
+        self._check_fitted()
+        covariances = self.covariances_
+        if self._form == "diagonal":
+            covariances = covariances[:, None] * np.eye(self.n_features_in_)
+        used = np.diagonal(covariances[0]) > 0
+        repeats = len(self.means_) // len(covariances)
+        return (
+            self.means_[:, used],
+            covariances[:, used][..., used].repeat(repeats, 0),
+            self.priors_,
+        )
 
     def merge(self, *others: Self) -> Self:
         """Take in models that were fitted to other rows, as if all the rows had been seen here.
@@ -240,54 +257,3 @@ def _named(means: Array, columns: Sequence[str]) -> dict[str, Array]:
     if len(set(columns)) != means.shape[1]:
         raise RecogError(f"columns must hold {means.shape[1]} distinct names.")
     return dict(zip(columns, means.T, strict=True))
-
-
-def checked_normals(means: Any, covariances: Any) -> tuple[Array, Array]:
-    """Return (k, d) means and (k or 1, d, d) covariances, or say what is wrong with them."""
-    try:
-        means, covariances = np.array(means, np.float64), np.array(covariances, np.float64)
-    except (TypeError, ValueError):
-        raise RecogError("means and covariances must be regular arrays of numbers.") from None
-    if means.ndim == 1 and covariances.ndim <= 1:
-        means, covariances = means[:, None], covariances.reshape(-1, 1, 1)
-    if covariances.ndim == 2:
-        covariances = covariances[None]
-    count, width = means.shape if means.ndim == 2 else (0, 0)
-    if not count * width or covariances.shape not in ((count, width, width), (1, width, width)):
-        raise RecogError(
-            "means must have the shape (classes, columns), and covariances (classes, columns, "
-            f"columns) or (columns, columns), not {means.shape} and {covariances.shape}."
-        )
-    if not (np.isfinite(means).all() and np.isfinite(covariances).all()):
-        raise RecogError("means and covariances must be finite.")
-    for number, matrix in enumerate(covariances):
-        spread = np.sqrt(np.abs(np.diagonal(matrix)))
-        scaled = matrix / np.outer(spread, spread) if spread.all() else 0 * matrix
-        if not np.allclose(scaled, scaled.T) or np.linalg.eigvalsh(scaled)[0] <= 1e-14:
-            raise RecogError(f"Covariance {number} is not symmetric and positive definite.")
-    return means, covariances
-
-
-def class_priors(priors: Priors, classes: Array, weights: Array) -> Array:
-    """Return the (k,) priors that a `priors` parameter stands for."""
-    if priors is None or isinstance(priors, str):
-        check_choice("priors", priors or "estimated", ("estimated", "equal"))
-        return _shares(np.ones(len(classes)) if priors == "equal" else weights, len(classes))
-    if isinstance(priors, Mapping):
-        places = match_labels(classes, priors)
-        if (places < 0).any():
-            raise RecogError(f"priors has no entry for {quoted(classes[places < 0])}.")
-        return _shares(np.array(list(priors.values()))[places], len(classes))
-    return _shares(priors, len(classes))
-
-
-def _shares(values: Any, count: int) -> Array:
-    given = np.asarray(values)
-    numbers = given.shape == (count,) and given.dtype.kind in "iuf"
-    if not (numbers and (given >= 0).all() and 0 < given.sum() < np.inf):
-        raise RecogError(
-            f"priors needs a number of at least 0 for each of the {count} classes, "
-            f"not {given.tolist()}."
-        )
-    shares: Array = given / given.sum()
-    return shares

@@ -7,7 +7,7 @@ from recog.core.errors import LimitError, check_choice, check_number
 from recog.core.progress import track
 from recog.core.reason import Reason
 from recog.statistical.calibration import sample, sharpness
-from recog.statistical.distances import Points, VectorPoints
+from recog.statistical.distances import Points, VectorPoints, gaussian_kernel, neighbour_distance
 from recog.statistical.moments import slices
 from recog.statistical.numeric import SHOWN
 from recog.statistical.prototypes import PrototypeLearner
@@ -15,12 +15,6 @@ from recog.statistical.prototypes import PrototypeLearner
 MAX_CENTERS = 5000
 #: No row gathers more charge than this, so a wrong label does limited harm.
 _MOST_CHARGE = 3.0
-
-
-def gaussian_kernel(exponents: Array) -> Array:
-    """Exponentiate in place, short of where `exp` and later products become slow."""
-    np.maximum(exponents, -300.0, out=exponents)
-    return np.exp(exponents, out=exponents)
 
 
 class KernelSum(PrototypeLearner):
@@ -42,12 +36,6 @@ class KernelSum(PrototypeLearner):
         super()._check_parameters()
         if self.gamma != "auto":
             check_number('gamma, unless "auto",', self.gamma, 1e-100, 1e100)
-
-    def _choose_gamma(self, rows: Array, weights: Array, narrowness: float) -> None:
-        """Set `gamma_`; by default, to `narrowness` over the mean square distance to the mean."""
-        metric, some = self._metric(), sample(len(rows))
-        spread = np.average(metric.between(rows[some], metric.center) ** 2, weights=weights[some])
-        self.gamma_ = float(narrowness / (spread or 1) if self.gamma == "auto" else self.gamma)
 
     def _measured(self) -> Points:
         return VectorPoints(self.prototypes_, self._metric(), -self.gamma_)
@@ -81,9 +69,10 @@ class Potential(KernelSum):
 
     Parameters
     ----------
-    kernel : "inverse" or "exponential"
-        The potential at a distance r: 1 / (1 + gamma r²), or exp(-gamma r²).
+    kernel : "exponential" or "inverse"
+        The potential at a distance r: exp(-gamma r²), or 1 / (1 + gamma r²).
     gamma : "auto", or float
+        "auto" lets the potential fall by about half from a row to its nearest neighbour.
     max_iter : int
         The most passes over the rows.
     metric : "euclidean", "cityblock", "maximum", "standardized" or "mahalanobis"
@@ -103,7 +92,7 @@ class Potential(KernelSum):
 
     def __init__(
         self,
-        kernel: str = "inverse",
+        kernel: str = "exponential",
         gamma: float | str = "auto",
         max_iter: int = 10,
         metric: str = "euclidean",
@@ -130,18 +119,24 @@ class Potential(KernelSum):
         return np.reciprocal(potentials, out=potentials)
 
     def _learn(self, rows: Array, codes: Array, weights: Array) -> None:
-        self._choose_gamma(rows, weights, _G[0] if self.kernel == "inverse" else _G[1])
         self._keep(rows, codes, weights)
+        some = sample(len(rows))
+        if self.gamma == "auto":
+            apart = VectorPoints(rows[some], self._metric()).distances(rows[some[:200]])
+            self.gamma_ = (1 if self.kernel == "inverse" else 0.5) / neighbour_distance(apart) ** 2
+        else:
+            self.gamma_ = float(self.gamma)
         self._compile()
-        charges, potentials = self._charge(weights / weights.mean() * _MOST_CHARGE)
+        # In many dimensions every potential is well above 0, and that common part slows learning.
+        ground = 0.9 * min(self._kernel(rows[[row]]).min() for row in some[:20])
+        charges, potentials = self._charge(weights / weights.mean() * _MOST_CHARGE, ground)
         kept = charges.any(axis=1)
         kept[0] |= not kept.any()
         self._keep(rows[kept], codes[kept], weights[kept])
-        self.coef_, self.intercept_ = charges[kept], np.zeros(len(self.classes_))
-        some = sample(len(rows))
+        self.coef_, self.intercept_ = charges[kept], -ground * charges.sum(axis=0)
         self._calibrate(potentials.T[some], codes[some], weights[some])
 
-    def _charge(self, budgets: Array) -> tuple[Array, Array]:
+    def _charge(self, budgets: Array, ground: float) -> tuple[Array, Array]:
         """Return (n, k) charges on the prototypes, and the (k, n) potentials that they make."""
         rows, codes = self.prototypes_, self.prototype_codes_
         potentials = np.zeros((len(self.classes_), len(rows)))
@@ -154,9 +149,9 @@ class Potential(KernelSum):
             for part in slices(len(due), len(rows) // 8):
                 batch = due[part]
                 batch = batch[_leads(potentials[:, batch], codes[batch])[0] < 0.5]
-                for row, field in zip(batch, self._kernel(rows[batch]), strict=True):
+                for row, field in zip(batch, self._kernel(rows[batch]) - ground, strict=True):
                     (lead,), (rival,) = _leads(potentials[:, row, None], codes[row, None])
-                    charge = min(max(1 - lead, 0) / 2, budgets[row])
+                    charge = min(max(1 - lead, 0) / (2 - 2 * ground), budgets[row])
                     budgets[row] -= charge
                     for code, signed in (codes[row], charge), (rival, -charge):
                         charges[row, code] += signed
@@ -226,12 +221,19 @@ class RBFNetwork(KernelSum):
         ends = np.round(np.cumsum(shares) / shares.sum() * float(wanted))
         sizes = np.maximum(np.diff(ends, prepend=0), 1)
         self._keep(*self._codebooks(rows, codes, weights, sizes))
-        self._choose_gamma(rows, weights, _G[2])
+        spread = self._spread(rows, weights)
+        self.gamma_ = float(1 / spread if self.gamma == "auto" else self.gamma)
         self._compile()
         self._solve(rows, codes, weights)
         some = sample(len(rows))
         scores = in_blocks(self._scores, rows[some], self._block_rows)
         self._calibrate(scores, codes[some], weights[some])
+
+    def _spread(self, rows: Array, weights: Array) -> float:
+        """Return the mean square distance of the rows from their mean."""
+        metric, some = self._metric(), sample(len(rows))
+        squares = metric.between(rows[some], metric.center) ** 2
+        return float(np.average(squares, weights=weights[some])) or 1.0
 
     def _solve(self, rows: Array, codes: Array, weights: Array) -> None:
         units, classes = len(self.prototypes_), len(self.classes_)
@@ -244,6 +246,3 @@ class RBFNetwork(KernelSum):
         gram[np.arange(units), np.arange(units)] += self.alpha
         solution = np.linalg.solve(gram, moments)
         self.coef_, self.intercept_ = solution[:-1], solution[-1]
-
-
-_G = [4, 2, 1]

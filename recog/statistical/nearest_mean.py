@@ -13,6 +13,8 @@ from recog.statistical.prototypes import OnlinePrototypeLearner, StringPrototype
 #: How many random directions describe the spread of rows about their prototypes.
 _SKETCH_ROWS = 32
 _CALIBRATION_ROWS = 500
+#: The larger this is, the nearer to a border a row must lie to move prototypes.
+_STEEPNESS = 5
 
 
 class NearestPrototype(OnlinePrototypeLearner):
@@ -154,7 +156,7 @@ class LVQ(NearestPrototype):
         self,
         n_prototypes: int | str = "auto",
         learning_rate: float = 0.1,
-        max_iter: int = 20,
+        max_iter: int = 15,
         metric: str = "euclidean",
         scale: bool = True,
         random_state: int | None = 0,
@@ -217,10 +219,7 @@ def _pulls(squares: Array, own: Array, rates: Array) -> Array:
     near, far = np.maximum(squares[index, friend], 0), np.maximum(squares[index, foe], 0)
     lean = near / (near + far + 1e-300)
     # Only rows near the border count: the slope of a sigmoid of the relative distance.
-    rates = rates * (1 - np.tanh(_WINDOW[0] * (2 * lean - 1)) ** 2) * 2
+    rates = rates * (1 - np.tanh(_STEEPNESS * (2 * lean - 1)) ** 2) * 2
     pulls = np.zeros(squares.shape)
     pulls[index, friend], pulls[index, foe] = rates * (1 - lean), -rates * lean
     return pulls
-
-
-_WINDOW = [3]

@@ -5,13 +5,11 @@ import numpy as np
 from recog.core.arrays import Array
 from recog.core.errors import check_number
 from recog.statistical.calibration import sample, soft_targets
-from recog.statistical.distances import Points, VectorPoints
-from recog.statistical.gaussian import Priors, class_priors
+from recog.statistical.distances import Points, VectorPoints, gaussian_kernel, neighbour_distance
 from recog.statistical.moments import slices
+from recog.statistical.normals import Priors, class_priors
 from recog.statistical.prototypes import PrototypeLearner
 
-#: Exponents are clamped here, because `exp` is slow where it underflows.
-_LEAST_EXPONENT = -500.0
 #: The automatic bandwidth is judged on about this many pairs of rows.
 _JUDGED_PAIRS = 1 << 23
 #: The bandwidths tried, as multiples of the usual distance to a nearest neighbour.
@@ -85,7 +83,7 @@ class Parzen(PrototypeLearner):
     def _scores(self, rows: Array) -> Array:
         exponents = self._points.squares(rows)
         exponents -= exponents.max(axis=1, keepdims=True)
-        scores: Array = np.log(_densities(exponents, self._shares)) + self._log_priors
+        scores: Array = np.log(gaussian_kernel(exponents) @ self._shares) + self._log_priors
         return scores
 
     def _best_bandwidth(self) -> float:
@@ -93,31 +91,18 @@ class Parzen(PrototypeLearner):
         points, codes, weights = self.prototypes_, self.prototype_codes_, self.prototype_weights_
         some = sample(len(points), min(max(_JUDGED_PAIRS // len(points), 200), 1000))
         parts = [some[part] for part in slices(len(some), len(points))]
-        nearest = np.concatenate([self._apart(part).min(axis=1) for part in parts])
-        if not np.isfinite(nearest).any():
-            return 1.0
-        bandwidths = np.median(nearest[np.isfinite(nearest)]) * _MULTIPLES
-        shares = self._shares * self.class_weights_
+        usual = [neighbour_distance(self._points.distances(points[part])) for part in parts[:200]]
+        bandwidths = np.median(usual) * _MULTIPLES
+        shares = (self._shares * self.class_weights_ / weights.mean()).astype(np.float32)
         errors = np.zeros(len(bandwidths))
         for part in parts:
             exponents = self._points.squares(points[part])
             exponents[np.arange(len(part)), part] = -np.inf
             exponents -= exponents.max(axis=1, keepdims=True)
             targets = soft_targets(codes[part], self.class_weights_)
-            for index, bandwidth in enumerate(bandwidths):
-                densities = _densities(exponents / bandwidth**2, shares)
+            widest = np.maximum(exponents / bandwidths[0] ** 2, -50).astype(np.float32)
+            for index, multiple in enumerate(_MULTIPLES.tolist()):
+                densities = gaussian_kernel(widest * (_MULTIPLES.item(0) / multiple) ** 2) @ shares
                 misses = densities / densities.sum(axis=1, keepdims=True) - targets
                 errors[index] += weights[part] @ (misses**2).sum(axis=1)
         return float(bandwidths[errors.argmin()])
-
-    def _apart(self, indices: Array) -> Array:
-        """Return the distances from some prototypes to all; infinite to their own copies."""
-        distances = self._points.distances(self.prototypes_[indices])
-        distances[distances <= 1e-7 * distances.max()] = np.inf
-        return distances
-
-
-def _densities(exponents: Array, shares: Array) -> Array:
-    np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
-    densities: Array = np.exp(exponents, out=exponents) @ shares
-    return densities

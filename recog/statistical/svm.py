@@ -5,8 +5,7 @@ import numpy as np
 from recog.core.arrays import Array, in_blocks
 from recog.core.errors import check_choice, check_number
 from recog.statistical.calibration import sample, sharpness
-from recog.statistical.distances import Metric, VectorPoints
-from recog.statistical.kernels import gaussian_kernel
+from recog.statistical.distances import Metric, VectorPoints, gaussian_kernel
 from recog.statistical.numeric import NumericLearner
 
 
