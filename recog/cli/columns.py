@@ -1,6 +1,7 @@
 """Which columns of the user's table are the labels, and which the model reads."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -57,6 +58,29 @@ def find_label(table: Table, model: Any, guess: bool = True) -> str | None:
     return found[0]
 
 
+def read_labels(table: Table, label: str, model: Any) -> list[str]:
+    """Return the labels, with one spelling for each class that the model knows."""
+    labels = table.strings(label)
+    known = Counter(map(_plain, map(str, getattr(model, "classes_", ()))))
+    spellings: dict[str, list[str]] = {}
+    for spelling, _ in Counter(labels).most_common():
+        spellings.setdefault(_plain(spelling), []).append(spelling)
+    usual: dict[str, str] = {}
+    for plain, alike in spellings.items():
+        if len(alike) > 1 and len(plain) > 1 and known[plain] == 1:
+            usual |= dict.fromkeys(alike, alike[0])
+        elif len(alike) > 1 and len(plain) > 1 and not known[plain]:
+            click.echo(
+                f"The labels {quoted(alike)} look alike, but count as separate classes.",
+                err=True,
+            )
+    return [usual.get(spelling, spelling) for spelling in labels] if usual else labels
+
+
+def _plain(label: str) -> str:
+    return fold_name(label).rstrip(".")
+
+
 def _values(table: Table, name: str) -> list[str]:
     return list(filter(None, table.select([name]).strings(name)))
 
@@ -100,7 +124,7 @@ def find_strings(table: Table) -> str:
     if len(found) != 1:
         raise RecogError(
             f"The model reads one column of strings, and the data has {quoted(table.names)}. "
-            "Choose one with --column."
+            "Choose one with --column, or read whole lines with --format lines."
         )
     return rest.select(found).names[0]
 

@@ -1,8 +1,6 @@
 """A command's result, with a row for each row of its data."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,8 +11,7 @@ from recog.core.errors import RecogError
 from recog.core.estimator import is_fitted
 from recog.core.table import Table
 from recog.files import write_table
-from recog.files.tables.column import CellError
-from recog.scale.workers import Workers
+from recog.scale.workers import Workers, counting_from
 
 
 def write_rows(
@@ -35,20 +32,6 @@ def _computed(
 ) -> dict[str, Any]:
     with counting_from(rows.first):
         return result_columns(rows, compute(rows.X), keep)
-
-
-@contextmanager
-def counting_from(first: int) -> Iterator[None]:
-    """Make a model's errors, which count the rows that it was given, count those of the file."""
-    try:
-        yield
-    except RecogError as error:
-        if not isinstance(error, CellError) and isinstance(error.args[0], str):
-            shifted = re.sub(
-                r"(?<=\b[Rr]ow )\d+", lambda row: str(int(row[0]) + first), str(error), count=1
-            )
-            error.args = (shifted,)
-        raise
 
 
 def result_columns(rows: Rows, computed: Mapping[str, Any], keep: Sequence[str]) -> dict[str, Any]:

@@ -113,7 +113,7 @@ class DataSource:
             hidden += self._identifiers(table.without(hidden), model)
         return Examples(
             self._input(table, self._choose(table, model, hidden)),
-            table.strings(label) if label and labels is not False else None,
+            columns.read_labels(table, label, model) if label and labels is not False else None,
             table.strings(group) if group else None,
             label,
         )

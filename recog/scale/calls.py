@@ -11,7 +11,7 @@ from recog.core.arrays import Data
 from recog.core.evidence import Decision
 from recog.core.table import Table
 from recog.scale import partitions
-from recog.scale.workers import Workers, needs_all_rows
+from recog.scale.workers import Workers, counting_from, needs_all_rows
 
 Result = TypeVar("Result")
 
@@ -102,14 +102,19 @@ def _in_pieces(
     workers, table = Workers(n_jobs), Table.of(X)
     if workers.threads == 1 or len(table) <= 2 * _TRIAL_ROWS or needs_all_rows(model):
         return [method(X)]
+
+    def answer(rows: slice) -> Result:
+        with counting_from(rows.start):
+            return method(table.take(rows))
+
     results, done, size = [], 0, _TRIAL_ROWS
     while done < len(table):
         started = time.perf_counter()
-        results.append(method(table.take(slice(done, done + size))))
+        results.append(answer(slice(done, done + size)))
         done += size
         if time.perf_counter() - started > _PIECE_SECONDS:
             break
         size *= 4
     size = max(size, (len(table) - done) // (4 * workers.threads) + 1)
-    pieces = [table.take(slice(start, start + size)) for start in range(done, len(table), size)]
-    return [*results, *(workers.map if len(pieces) > 1 else map)(method, pieces)]
+    pieces = [slice(start, start + size) for start in range(done, len(table), size)]
+    return [*results, *(workers.map if len(pieces) > 1 else map)(answer, pieces)]

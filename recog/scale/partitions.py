@@ -117,8 +117,8 @@ def fit(model: Any, X: Any, y: Any) -> Any:
         return _fit_clusters(model, _partitions(X.persist()))
     if not hasattr(model, "merge"):
         raise RecogError(
-            f"A {type(model).__name__} cannot be fitted on Dask; GaussianBayes and FuzzyCMeans can. "
-            "Fit it to a sample in memory, and predict on Dask."
+            f"A {type(model).__name__} cannot be fitted on Dask, as GaussianBayes and FuzzyCMeans "
+            "can. Fit it to a sample in memory, and predict on Dask."
         )
     if isinstance(y, str):
         X, y = X.drop(columns=y), X[y]

@@ -2,8 +2,10 @@
 
 import operator
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -18,12 +20,25 @@ MAX_THREADS = 1024
 #: How long to wait for a scheduler to answer, and then for its first worker.
 PATIENCE_SECONDS = 30
 
+_ROW = re.compile(r"(?<=\b[Rr]ow )\d+")
+
 
 def needs_all_rows(model: Any) -> bool:
     """Whether a row's decision depends on its neighbours, so that rows cannot be split up."""
     if getattr(model, "post", None):
         return True
     return isinstance(model, Estimator) and any(map(needs_all_rows, model._nested().values()))
+
+
+@contextmanager
+def counting_from(first: int) -> Iterator[None]:
+    """Make an error about a row of a piece count from the start of the whole data."""
+    try:
+        yield
+    except RecogError as error:
+        if isinstance(error.args[0], str) and not getattr(error, "counts_in_file", False):
+            error.args = (_ROW.sub(lambda row: str(int(row[0]) + first), str(error), count=1),)
+        raise
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Excel workbooks and Parquet files."""
 
-import logging
 import shutil
 import tempfile
 import unicodedata
@@ -20,7 +19,7 @@ from recog.core.errors import LimitError, RecogError, quoted, suggest
 from recog.files.tables.arrow import TEXT, Arrow
 from recog.files.tables.layout import SAMPLE, Record, find_layout
 from recog.files.tables.numerals import Notation
-from recog.files.tables.pieces import PIECE_ROWS, Piece, Reading
+from recog.files.tables.pieces import LOG, PIECE_ROWS, Piece, Reading
 
 MAX_WORKBOOK_BYTES = 2**30
 
@@ -105,7 +104,7 @@ def _sheet(book: Any, reading: Reading) -> Any:
     chosen = max(ranks, key=ranks.__getitem__)
     if others := [title for title in ranks if title != chosen]:
         note = '%s: reading the sheet "%s", not %s. Choose another with --sheet.'
-        logging.getLogger("recog").warning(note, reading.file, chosen, quoted(others))
+        LOG.warning(note, reading.file, chosen, quoted(others))
     return sheets[chosen]
 
 

@@ -23,9 +23,14 @@ from recog.files.tables.arrow import (
 )
 from recog.files.tables.numerals import MISSING, Notation
 
+_PADDING = " \t\r\n\0\u2009\u200b\u202f\u3000\ufeff"
+
 
 class CellError(RecogError):
-    """A cell that cannot be read. The message counts rows from the start of the file."""
+    """A cell that cannot be read."""
+
+    #: The message counts rows from the start of the file, whichever piece was being read.
+    counts_in_file = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +59,10 @@ class ArrowColumn(FileColumn):
         return replace(self, cells=cells, places=self.places[indices])
 
     def text(self) -> Arrow:
-        """Return each cell's text, without the spaces around it."""
+        """Return each cell's text, without the spaces around it and with plain ones within."""
         text = self.cells.cast(TEXT)
-        return pc.utf8_trim_whitespace(text.fill_null(text_scalar("")) if text.null_count else text)
+        text = text.fill_null(text_scalar("")) if text.null_count else text
+        return pc.utf8_trim(pc.replace_substring(text, "\u00a0", " "), _PADDING)
 
     def strings(self) -> list[str]:
         strings: list[str] = self.text().to_pylist()

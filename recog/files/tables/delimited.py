@@ -37,6 +37,8 @@ def sample_of(text: str, separator: str) -> list[Record]:
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     records, line, cells = [], 1, 0
     for row in islice(reader, SAMPLE):
+        if separator == " " and row[:1] == ["#"]:
+            row[:2] = [" ".join(row[:2])]
         records.append((line, row))
         line, cells = reader.line_num + 1, cells + len(row)
         if cells > MAX_COLUMNS:

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from recog.core.errors import RecogError
-from recog.files.tables.arrow import text_array
+from recog.files.tables.arrow import TEXT, text_array
 from recog.files.tables.numerals import MISSING, Notation, readings
-from recog.files.tables.pieces import PIECE_ROWS, Piece, Reading
+from recog.files.tables.pieces import LOG, PIECE_ROWS, Piece, Reading
 
 #: A line number, and the cells that start on that line.
 Record: TypeAlias = tuple[int, list[str]]
@@ -20,6 +20,7 @@ Record: TypeAlias = tuple[int, list[str]]
 SAMPLE = 200
 _PIECE_CELLS = 1_000_000
 _SMALL_ALPHABET = 24
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt")
 
 
 @dataclass(frozen=True)
@@ -66,50 +67,55 @@ class Layout:
 def find_layout(sample: Sequence[Record], reading: Reading) -> Layout:
     """Judge the layout of a table by its first records."""
     records = [(line, [cell.strip() for cell in cells]) for line, cells in sample]
-    records = [(line, cells) for line, cells in records if any(cells)]
-    if not records:
+    lines = [line for line, cells in records if any(cells)]
+    rows = [cells for _, cells in records if any(cells)]
+    if not rows:
         raise RecogError(f"{reading.file} is empty.")
-    rows = [cells for _, cells in records]
-    top = _top_row(rows)
-    width = len(rows[top])
-    reading.check_width(width)
+    top = next(
+        (at for at in range(len(rows) - 1) if not _is_title(rows, lines, at, reading)),
+        len(rows) - 1,
+    )
     named = reading.header
     if named is None:
-        named = _is_header(rows[top], rows[top + 1 :], reading, records[top][0])
+        named = _is_header(rows[top], rows[top + 1 :], reading, lines[top])
+        if not named and top and _is_short_header(rows[top - 1]):
+            named, top = True, top - 1
     if named:
-        heading, body = rows[top], rows[top + 1 :]
-        first_line = records[top + 1][0] if body else sample[-1][0] + 1
-    elif top and _is_commented_header(rows[top - 1], width):
-        heading = [name.lstrip("# ") for name in rows[top - 1] if name != "#"]
-        named, body, first_line = True, rows[top:], records[top][0]
+        heading, body = list(rows[top]), top + 1
+        heading[0] = heading[0].lstrip("# ") or heading[0]
     else:
-        top = next((at for at in range(top) if readings(rows[at][0])), top)
-        heading, body, first_line = [""] * width, rows[top:], records[top][0]
-    names = _names(heading, body, named)
-    notation = Notation.seen_in(chain.from_iterable(row[:SAMPLE] for row in body))
-    return Layout(reading.file, first_line, width, names, named, notation)
+        body = next((at for at in range(top) if readings(rows[at][0])), top)
+        heading = [""] * len(rows[top])
+    reading.check_width(len(heading))
+    first_line = lines[body] if body < len(lines) else sample[-1][0] + 1
+    notation = Notation.seen_in(chain.from_iterable(row[:SAMPLE] for row in rows[body:]))
+    names = _names(heading, rows[body:], named)
+    return Layout(reading.file, first_line, len(heading), names, named, notation)
 
 
 def _filled(row: Sequence[str]) -> int:
-    return sum(map(bool, row))
+    return len(row) - row.count("")
 
 
-def _top_row(rows: Sequence[list[str]]) -> int:
-    """Return the first row that is not a title, a comment or a row of group names."""
-    counts = list(map(_filled, rows))
-    usual = Counter(reversed(counts)).most_common(1)[0][0]
-    for at, row in enumerate(rows[:-1]):
-        comment = row[0].startswith("#") and (row[0] != "#" or len(row) != len(rows[at + 1]))
-        index_column = not row[0] and counts[at] == usual - 1 == len(row) - 1
-        fuller_names = counts[at + 1] > counts[at] and _heads_numbers(rows[at + 1], rows[at + 2 :])
-        if not (comment or fuller_names) and (2 * counts[at] > usual or index_column):
-            return at
-    return len(rows) - 1
+def _is_title(rows: Sequence[list[str]], lines: Sequence[int], at: int, reading: Reading) -> bool:
+    """Whether a row is above the table: a title, a comment, or the names of groups of columns."""
+    row, following = rows[at : at + 2]
+    usual = Counter(map(_filled, rows[::-1][:20])).most_common(1)[0][0]
+    under_index = not row[0] and _filled(row) == usual - 1 == len(row) - 1
+    if 2 * _filled(row) <= usual and not under_index:
+        return True
+    if reading.expected_among(following) > reading.expected_among(row):
+        return True
+    names_follow = _heads_numbers(following, rows[at + 2 :])
+    if row[0].startswith("#"):  # A comment, unless it is a header as NumPy and genomics write it.
+        spaced = row[0].startswith("# ") and not _heads_numbers(row, rows[at + 1 :])
+        return names_follow or spaced or len(row) != len(rows[-1])
+    return names_follow and (_filled(following) > _filled(row) or lines[at + 1] > lines[at] + 1)
 
 
-def _is_commented_header(row: Sequence[str], width: int) -> bool:
-    """Whether a row is a header as `numpy.savetxt` writes it."""
-    return row[0].startswith("#") and len(row) - (row[0] == "#") == width
+def _is_short_header(row: Sequence[str]) -> bool:
+    """Whether a row that is too short for the rows below it still seems to name them."""
+    return _filled(row) > 1 and not row[0].startswith("#") and not _values(row)
 
 
 def _number_columns(rows: Sequence[Sequence[str]]) -> list[int]:
@@ -134,7 +140,8 @@ def _is_header(row: list[str], below: Sequence[list[str]], reading: Reading, lin
     numbers = _values(row)
     if not numbers:
         alphabet = set("".join(cells[0] for cells in below))
-        return len(row) > 1 or len(alphabet) > _SMALL_ALPHABET or not set(row[0]) <= alphabet
+        unlike = len(alphabet) > _SMALL_ALPHABET or not set(row[0]) <= alphabet
+        return len(row) > 1 or (unlike and bool(below))
     if not below:
         return False
     # Columns may be named by numbers, such as positions or wavelengths.
@@ -172,3 +179,29 @@ def _names(heading: Sequence[str], body: Sequence[Sequence[str]], named: bool) -
         index: name if name and counts[name] == 1 else f"{name} (column {index + 1})".lstrip()
         for index, name in used.items()
     }
+
+
+def without_total(pieces: Iterator[Piece], file: str) -> Iterator[Piece]:
+    """Leave out a last row that only adds up the others, and say so."""
+    last = next(pieces)
+    for piece in pieces:
+        yield last
+        last = piece
+    if _ends_in_total(last):
+        LOG.warning("%s:%d: leaving out the row of totals.", file, last.lines[-1])
+        columns = {name: cells[:-1] for name, cells in last.columns.items()}
+        last = replace(last, columns=columns, lines=last.lines[:-1])
+    yield last
+
+
+def _ends_in_total(piece: Piece) -> bool:
+    columns = list(piece.columns.values())[:SAMPLE]
+    if len(piece.lines) < 3 or any(getattr(cells, "type", None) != TEXT for cells in columns):
+        return False
+    word, *others = (cells[-1].as_py().strip() for cells in columns)
+    return (
+        word.lower().rstrip(":") in _TOTALS
+        and any(others)
+        and all(readings(cell) for cell in others if cell)
+        and word not in columns[0][:-1].to_pylist()
+    )

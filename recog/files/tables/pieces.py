@@ -1,5 +1,6 @@
 """What every reader of a format is given, and what it yields."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from recog.core.errors import LimitError, check_choice
 from recog.core.table import fold_name
 from recog.files.tables.numerals import Notation
+
+#: For notes on what was left out. Unless logging is set up, they go to standard error.
+LOG = logging.getLogger("recog")
 
 FORMATS = ("csv", "xlsx", "parquet", "json", "fasta", "lines")
 

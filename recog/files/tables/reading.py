@@ -16,12 +16,13 @@ from recog.files.tables import delimited
 from recog.files.tables.arrow import text_array
 from recog.files.tables.column import ArrowColumn
 from recog.files.tables.json_records import read_json
+from recog.files.tables.layout import without_total
 from recog.files.tables.numerals import Notation, readings
 from recog.files.tables.pieces import PIECE_ROWS, Piece, Reading
 from recog.files.tables.sequences import read_fasta, read_lines
 from recog.files.tables.text import STANDARD_INPUT, blocks, opened
 
-_SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+_SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1\x15": "parquet"}
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _SUFFIXES = {
     "csv": (".csv", ".tsv", ".tab"),
@@ -90,16 +91,19 @@ def _reading(path: PathLike, options: dict[str, Any]) -> Reading:
 def _pieces(path: PathLike, reading: Reading) -> Iterator[Piece]:
     """Yield at least one piece, which may have no rows."""
     with opened(path) as stream:
-        signature = stream.peek(4)[:4]
-        if signature == _OLD_WORKBOOK:
+        signature = stream.peek(8)
+        if signature.startswith(_OLD_WORKBOOK):
             raise RecogError(f"{reading.file} is an .xls or locked workbook. Save it as .xlsx.")
-        kind = reading.format or _SIGNATURES.get(signature)
+        kind = reading.format or next(
+            (k for s, k in _SIGNATURES.items() if signature.startswith(s)), None
+        )
         if kind in _SIGNATURES.values():
             from recog.files.tables.binary import read_parquet, read_workbook
 
-            yield from (read_parquet if kind == "parquet" else read_workbook)(stream, reading)
+            pieces = (read_parquet if kind == "parquet" else read_workbook)(stream, reading)
         else:
-            yield from _text_pieces(blocks(stream, reading), reading)
+            pieces = _text_pieces(blocks(stream, reading), reading)
+        yield from without_total(pieces, reading.file)
 
 
 def _text_pieces(rest: Iterator[str], reading: Reading) -> Iterator[Piece]:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import numpy as np
+
 from recog.core.disk import PathLike, encoding_of, existing
 from recog.core.errors import LimitError, RecogError
 from recog.files.tables.pieces import Reading
@@ -68,7 +70,7 @@ def _decoded(stream: Any, reading: Reading) -> Iterator[str]:
         while data := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
             # A stream cannot be read twice, and ASCII leaves the encoding of the rest open.
             if decoder is None or encoding == "ascii":
-                encoding = reading.encoding or encoding_of(data, reading.file)
+                encoding = reading.encoding or encoding_of(_from_first_accent(data), reading.file)
                 decoder = _decoder(encoding)
             yield decoder.decode(data).removeprefix("\ufeff")
         yield decoder.decode(b"", final=True) if decoder else ""
@@ -77,6 +79,12 @@ def _decoded(stream: Any, reading: Reading) -> Iterator[str]:
             f"{reading.file} is not {encoding} text throughout ({error}). "
             "Save it again as UTF-8, or give --encoding."
         ) from None
+
+
+def _from_first_accent(data: bytes) -> bytes:
+    """chardet weighs only the start of its input, which in a long table may be all ASCII."""
+    first = int((np.frombuffer(data, np.uint8) > 127).argmax())
+    return data if first < 8192 else data[first // 4 * 4 - 16 :]
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
