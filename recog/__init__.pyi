@@ -82,3 +82,13 @@ from .evaluation import audit as audit
 from .evaluation import learning_curve as learning_curve
 from .evaluation import cross_validate as cross_validate
 from .evaluation import evaluate as evaluate
+from .evaluation import check as check
+from .report import write_report as write_report
+from .statistical import bayes_error as bayes_error
+from .statistical import bhattacharyya_bound as bhattacharyya_bound
+from .statistical import bhattacharyya_distance as bhattacharyya_distance
+from .statistical import chernoff_bound as chernoff_bound
+from .statistical import pac_bound as pac_bound
+from .statistical import pac_sample_size as pac_sample_size
+from .statistical import vc_bound as vc_bound
+from .fuzzy import RuleTuner as RuleTuner

@@ -1,0 +1,1 @@
+"""Learning rules from labelled rows, and tuning written ones to them."""
