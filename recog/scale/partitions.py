@@ -114,7 +114,8 @@ def fit(model: Any, X: Any, y: Any) -> Any:
     if hasattr(model, "fit_partitions"):
         if y is not None:
             raise RecogError("On Dask, clusters are fitted without y. Then call name_clusters.")
-        return _fit_clusters(model, _partitions(X.persist()))
+        held = X.persist()  # The workers keep the rows for as long as this name lives.
+        return _fit_clusters(model, _partitions(held))
     if not hasattr(model, "merge"):
         raise RecogError(
             f"A {type(model).__name__} cannot be fitted on Dask, as GaussianBayes and FuzzyCMeans "

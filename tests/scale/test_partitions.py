@@ -34,7 +34,7 @@ def client():
 
 
 def fatal_once(marker):
-    """Return a function of rows that ends its worker's process, the first time it sees late rows."""
+    """Return a function that ends its worker's process, the first time it sees late rows."""
 
     def passing(rows):
         if np.asarray(rows).max() > 9 and not marker.exists():
