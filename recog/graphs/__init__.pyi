@@ -1,0 +1,1 @@
+from .graph import DecisionGraph as DecisionGraph

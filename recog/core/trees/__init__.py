@@ -1,0 +1,1 @@
+"""Crisp trees as flat arrays: the one kernel behind decision graphs, learned trees and forests."""

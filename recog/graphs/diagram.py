@@ -1,0 +1,82 @@
+"""A graph as boxes and arrows, for any drawing, and as DOT."""
+
+from typing import NamedTuple
+
+from recog.graphs.model import Goto, Graph, Use, Verdict
+from recog.graphs.printing import guard_text
+
+#: The classes that a drawn leaf lists.
+SHOWN_CLASSES = 3
+_SHAPES = {"node": "ellipse", "leaf": "box", "use": "component"}
+
+
+class Box(NamedTuple):
+    """`kind` is "node", "leaf" or "use", and `label` is a leaf's leading class."""
+
+    kind: str
+    text: str
+    label: str = ""
+
+
+class Arrow(NamedTuple):
+    """A branch, between the positions of two boxes."""
+
+    tail: int
+    head: int
+    text: str
+
+
+def diagram(graph: Graph) -> tuple[list[Box], list[Arrow]]:
+    """Return the nodes, in written order, followed by the leaves; and the branches."""
+    boxes = [Box("node", _visible(node.name)) for node in graph.nodes]
+    positions = {node.name: position for position, node in enumerate(graph.nodes)}
+    arrows = []
+    for tail, node in enumerate(graph.nodes):
+        for number, branch in enumerate(node.branches, 1):
+            if isinstance(branch.target, Goto):
+                head = positions[branch.target.node]
+            else:
+                head = len(boxes)
+                boxes.append(_leaf(branch.target))
+            # The order matters only between conditions.
+            ordered = branch.condition is not None and len(node.branches) > 1 + (
+                node.branches[-1].condition is None
+            )
+            text = _visible(guard_text(branch))
+            arrows.append(Arrow(tail, head, f"{number}. {text}" if ordered else text))
+    return boxes, arrows
+
+
+def _leaf(leaf: Verdict | Use) -> Box:
+    if isinstance(leaf, Use):
+        columns = f" on {', '.join(leaf.columns)}" if leaf.columns else ""
+        return Box("use", _visible(leaf.member + columns))
+    shares = sorted(leaf.shares, key=lambda share: -share[1])
+    texts = [label if share == 1 else f"{label} {share:.3g}" for label, share in shares]
+    more = ", ..." if len(texts) > SHOWN_CLASSES else ""
+    return Box("leaf", _visible(", ".join(texts[:SHOWN_CLASSES]) + more), leaf.label)
+
+
+def _visible(text: str) -> str:
+    """Spell out control characters, which neither DOT nor SVG can hold."""
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
+
+
+def dot_text(graph: Graph) -> str:
+    """Return the graph in Graphviz's language. Users' names stand only in quoted labels."""
+    boxes, arrows = diagram(graph)
+    lines = [
+        "rankdir=LR; ordering=out;",
+        'node [fontname="Helvetica"]; edge [fontname="Helvetica", fontsize=11];',
+        *(
+            f"n{number} [shape={_SHAPES[box.kind]}, label={_quoted(box.text)}];"
+            for number, box in enumerate(boxes)
+        ),
+        *(f"n{tail} -> n{head} [label={_quoted(text)}];" for tail, head, text in arrows),
+    ]
+    return "digraph decisions {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
+
+
+def _quoted(text: str) -> str:
+    # Graphviz reads entities such as &lt; even in a plain label.
+    return '"' + text.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})) + '"'
