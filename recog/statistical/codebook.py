@@ -42,12 +42,10 @@ def cell_means(points: Array, weights: Array, cells: Array) -> tuple[Array, Arra
 
 def nearest_codes(points: Array, codes: Array) -> Array:
     """Return the index of the code nearest to each point."""
-    slopes, offsets = np.ascontiguousarray(-2 * codes.T), np.vecdot(codes, codes)
+    factors = np.vstack([-2 * codes.T, np.vecdot(codes, codes)])
 
     def nearest(block: Array) -> Array:
-        scores = block @ slopes
-        scores += offsets
-        found: Array = scores.argmin(axis=1)
+        found: Array = (np.column_stack([block, np.ones(len(block))]) @ factors).argmin(axis=1)
         return found
 
     return in_blocks(nearest, points, max(BLOCK_CELLS // len(codes), 16))

@@ -28,6 +28,11 @@ class Metric:
     transform: Array
     norm: str = "euclidean"
 
+    @property
+    def power(self) -> float:
+        """The norm's Minkowski exponent."""
+        return {"euclidean": 2, "cityblock": 1, "chebyshev": np.inf}[self.norm]
+
     def embed(self, rows: Array) -> Array:
         """Return (n, e) coordinates, to which the norm applies."""
         return self.stretch(rows - self.center)
@@ -47,8 +52,7 @@ class Metric:
 
     def between(self, rows: Array, others: Array) -> Array:
         """Return the distance between matching rows, from their differences and so exactly."""
-        order = {"euclidean": 2, "cityblock": 1, "chebyshev": np.inf}[self.norm]
-        lengths: Array = np.linalg.norm(self.stretch(rows - others), order, axis=-1)
+        lengths: Array = np.linalg.norm(self.stretch(rows - others), self.power, axis=-1)
         return lengths
 
 
@@ -143,7 +147,8 @@ class VectorPoints(Points):
 
 def gaussian_kernel(exponents: Array) -> Array:
     """Exponentiate in place, short of where `exp` and later products become slow."""
-    np.maximum(exponents, -300.0 if exponents.itemsize == 8 else -50.0, out=exponents)
+    if exponents.min() < (least := -300.0 if exponents.itemsize == 8 else -50.0):
+        exponents.clip(least, np.inf, out=exponents)
     return np.exp(exponents, out=exponents)
 
 

@@ -1,7 +1,6 @@
 """The Bayes classifier for normally distributed classes."""
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from recog.core.labels import encode_labels
 from recog.statistical import covariance as estimates
 from recog.statistical.moments import Columns, Form, Moments
 from recog.statistical.normals import Priors, checked_normals, class_priors
-from recog.statistical.numeric import OnlineLearner
+from recog.statistical.online import OnlineLearner
 
 _FORMS: dict[str, Form] = {
     "full": "full",
@@ -128,16 +127,17 @@ class GaussianBayes(OnlineLearner):
         >>> left.merge(right).means_.tolist()
         [[2.0], [8.0]]
         """
-        for other in map(deepcopy, others):
-            self._check_fitted()
-            other._check_fitted()
-            if (other._form, other._column_names()) != (self._form, self._column_names()):
+        for model in (self, *others):
+            model._check_fitted()
+            if (model._form, model._column_names()) != (self._form, self._column_names()):
                 raise RecogError("Only models with the same columns and covariance can be merged.")
-            ours, theirs = self._moments, other._moments
-            moved, places = self._take_in(other)
-            other._fill_in(other.columns_["weight"] == 0, self.columns_["mean"])
-            self.moments_ = vars(self._spread(ours, moved) + self._spread(theirs, places))
-        self._estimate()
+        with self._all_or_nothing():
+            for other in others:
+                moved, places = self._take_in(other)
+                theirs = other._moments.filled(other._columns.blank, self._columns.mean)
+                earlier = self._spread(self._moments, moved)
+                self.moments_ = vars(earlier + self._spread(theirs, places))
+            self._estimate()
         self._compile()
         return self
 

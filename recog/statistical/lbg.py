@@ -15,7 +15,7 @@ from recog.core.table import Table
 from recog.statistical.codebook import cell_means, nearest_codes, split_into_cells
 from recog.statistical.distances import Metric
 from recog.statistical.moments import BLOCK_CELLS
-from recog.statistical.numeric import ReadsNumbers
+from recog.statistical.reading import ReadsNumbers
 
 MAX_CODES = 16_384
 _FIRST_SYMBOLS = string.ascii_lowercase + string.ascii_uppercase + string.digits
@@ -75,9 +75,7 @@ class LBG(ReadsNumbers, Extractor):
         if lengths is not None:
             weights = np.repeat(weights, lengths)
             self.frames_column_ = given.names[0] if given.named else ""
-        if not weights.all():
-            table, weights = table.take(weights > 0), weights[weights > 0]
-        rows = self._filled(self._survey(table, weights))
+        rows, weights = self._weighted_rows(table, weights)
         cells = split_into_cells(self._metric().embed(rows), weights, self.n_clusters, self.tol)
         self.cluster_centers_ = cell_means(rows, weights, cells)[0]
         further = map(chr, range(_FURTHER_SYMBOLS, _FURTHER_SYMBOLS + self.n_clusters))

@@ -8,7 +8,7 @@ from recog.statistical import covariance as estimates
 from recog.statistical.calibration import sample, sharpness
 from recog.statistical.linear_training import Design, logistic, perceptron
 from recog.statistical.moments import Form, Moments, placed
-from recog.statistical.numeric import OnlineLearner
+from recog.statistical.online import OnlineLearner
 
 #: Up to this many columns, their correlations are kept, for quick and on-the-fly training.
 _CORRELATED_COLUMNS = 128
@@ -156,6 +156,10 @@ class Linear(OnlineLearner):
         scores: Array = self.coef_ @ rows.T
         scores += self._offsets
         return scores.T
+
+    def _effects(self, row: Array, odds: float, best: int, rival: int) -> Array:
+        effects: Array = (self.coef_[best] - self.coef_[rival]) * (row - self.columns_["mean"])
+        return effects
 
 
 def _targets(codes: Array, weights: Array, count: int) -> Array:

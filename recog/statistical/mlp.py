@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -74,8 +75,8 @@ class MLP(NumericLearner):
         check_number("max_iter", self.max_iter, 1, whole=True)
 
     def _learn(self, rows: Array, codes: Array, weights: Array) -> None:
-        widths = [rows.shape[1], *self._hidden, len(self.classes_)]
-        if (size := sum(map(int.__mul__, map(int, widths), map(int, widths[1:])))) > MAX_WEIGHTS:
+        widths = [rows.shape[1], *map(int, self._hidden), len(self.classes_)]
+        if (size := sum(inputs * outputs for inputs, outputs in pairwise(widths))) > MAX_WEIGHTS:
             raise LimitError(f"This network has {size:,} weights; the limit is {MAX_WEIGHTS:,}.")
         metric = Metric(*self._columns.scaling(self.scale))
         coefs, intercepts = self._train(metric.embed(rows), codes, weights)
@@ -114,25 +115,32 @@ class MLP(NumericLearner):
 
     def _compile(self) -> None:
         super()._compile()
-        layers = zip(self.coefs_, self.intercepts_, strict=True)
-        self._layers = [(coefs.T.copy(), intercepts[:, None]) for coefs, intercepts in layers]
+        self._slopes = [coefs.T.copy() for coefs in self.coefs_]
+        self._offsets = [intercepts[:, None] for intercepts in self.intercepts_]
+        for layer in range(len(self._slopes) - 1):
+            if self.activation == "relu":
+                # max(z + b, 0) is max(z, -b) + b, and the next layer takes over the last b.
+                shift = self._offsets[layer]
+                self._offsets[layer] = np.tile(-shift, self._block_rows)
+            elif self.activation == "logistic":
+                # This is (1 + tanh(z / 2)) / 2, which cannot overflow.
+                self._slopes[layer] /= 2
+                self._slopes[layer + 1] /= 2
+                self._offsets[layer] = self._offsets[layer] / 2
+                shift = np.ones_like(self._offsets[layer])
+            else:
+                continue
+            self._offsets[layer + 1] = self._offsets[layer + 1] + self._slopes[layer + 1] @ shift
 
     def _scores(self, rows: Array) -> Array:
-        signal = rows.T
-        for depth, (slopes, offsets) in enumerate(self._layers):
-            if depth:
-                self._activate(signal)
-            signal = slopes @ signal
-            signal += offsets
-        return signal.T
-
-    def _activate(self, signal: Array) -> None:
-        if self.activation == "relu":
-            np.maximum(signal, 0.0, out=signal)
-        elif self.activation == "tanh":
-            np.tanh(signal, out=signal)
-        else:  # The logistic function, by way of tanh, which cannot overflow.
-            signal *= 0.5
-            np.tanh(signal, out=signal)
-            signal += 1
-            signal *= 0.5
+        signal = self._slopes[0] @ rows.T
+        for layer in range(1, len(self._slopes)):
+            if self.activation == "relu":
+                np.maximum(signal, self._offsets[layer - 1][:, : len(rows)], out=signal)
+            else:
+                signal += self._offsets[layer - 1]
+                np.tanh(signal, out=signal)
+            signal = self._slopes[layer] @ signal
+        signal += self._offsets[-1]
+        scores: Array = signal.T
+        return scores

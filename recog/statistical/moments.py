@@ -5,7 +5,7 @@ far from the origin.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Literal, Self
@@ -51,22 +51,18 @@ class Columns:
 
     @classmethod
     def _of_block(cls, rows: Array, weights: Array) -> Self:
-        values = np.array(rows.T, dtype=np.float64, order="C")
-        low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-        values -= low[:, None]
-        sums = values @ weights
-        had_gaps, weight = np.isnan(sums), np.full(len(values), weights.sum())
-        gaps = np.isnan(values) if had_gaps.any() else None
-        if gaps is not None:
-            values[gaps] = 0
-            sums, weight = values @ weights, ~gaps @ weights
+        low, high = _extreme(np.fmin, rows), _extreme(np.fmax, rows)
+        values = rows - low
+        sums = weights @ values
+        had_gaps, weight = np.isnan(sums), np.full(len(sums), weights.sum())
+        if had_gaps.any():
+            weight = weights @ ~np.isnan(values)
+            sums = weights @ np.nan_to_num(values)
         above_low = _share(sums, weight)
-        values -= above_low[:, None]
-        if gaps is not None:
-            values[gaps] = 0
+        values -= above_low
         values *= values
-        mean = np.where(weight > 0, low + above_low, 0)
-        return cls(weight, mean, values @ weights, low, high, had_gaps)
+        squares = weights @ (np.nan_to_num(values) if had_gaps.any() else values)
+        return cls(weight, np.where(weight > 0, low + above_low, 0), squares, low, high, had_gaps)
 
     def __add__(self, other: Self) -> Self:
         weight = self.weight + other.weight
@@ -79,6 +75,12 @@ class Columns:
             np.fmax(self.high, other.high),
             self.had_gaps | other.had_gaps,
         )
+
+    @property
+    def blank(self) -> Array:
+        """Whether each column has had no value at all."""
+        blank: Array = self.weight == 0
+        return blank
 
     @property
     def variance(self) -> Array:
@@ -159,6 +161,10 @@ class Moments:
         scatter = self.scatter + other.scatter + between
         return type(self)(weights, self.sizes + other.sizes, means, scatter)
 
+    def filled(self, blank: Array, mean: Array) -> Self:
+        """Put `mean` in the `blank` columns, which had no value in any of these rows."""
+        return replace(self, means=np.where(blank, mean, self.means))
+
     def spread_over(self, places: Array, count: int, form: Form) -> Self:
         """Move the classes to `places` among `count` classes, of which the others are empty."""
         weights, sizes, means = (
@@ -189,6 +195,15 @@ def placed(values: Array, places: Array, count: int) -> Array:
     wider = np.zeros((count, *values.shape[1:]), dtype=values.dtype)
     wider[places] = values
     return wider
+
+
+def _extreme(which: np.ufunc, rows: Array) -> Array:
+    """Reduce each column, 32 rows abreast, because NumPy is slow along short rows."""
+    whole, width = len(rows) // 32 * 32, rows.shape[1]
+    if whole and rows.flags.c_contiguous:
+        abreast = which.reduce(rows[:whole].reshape(-1, 32 * width))
+        rows = np.concatenate([abreast.reshape(32, width), rows[whole:]])
+    return np.asarray(which.reduce(rows), dtype=np.float64)
 
 
 def _share(part: Array, whole: Array) -> Array:

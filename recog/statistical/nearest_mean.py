@@ -8,7 +8,8 @@ from recog.statistical.calibration import sample, sharpness
 from recog.statistical.codebook import medoids
 from recog.statistical.distances import VectorPoints
 from recog.statistical.moments import shuffled_batches
-from recog.statistical.prototypes import OnlinePrototypeLearner, StringPrototypeLearner
+from recog.statistical.prototypes import OnlinePrototypeLearner
+from recog.statistical.strings import StringPrototypeLearner
 
 #: How many random directions describe the spread of rows about their prototypes.
 _SKETCH_ROWS = 32
@@ -197,6 +198,7 @@ class LVQ(NearestPrototype):
 
     def _train(self, rows: Array, codes: Array, weights: Array, passes: int) -> None:
         metric, random = self._metric(), np.random.default_rng(self.random_state)
+        self.prototypes_ = self.prototypes_.copy()
         for done in range(passes if len(self._seen) > 1 else 0):
             rates = weights * (self.learning_rate * (1 - done / passes) / weights.mean())
             for batch in shuffled_batches(len(rows), random):

@@ -5,8 +5,9 @@ import numpy as np
 from recog.core.arrays import Array
 from recog.core.errors import check_choice, check_number
 from recog.core.reason import Reason
-from recog.statistical.prototypes import StringPrototypeLearner, batch_of
+from recog.statistical.prototypes import batch_of
 from recog.statistical.search import Search
+from recog.statistical.strings import StringPrototypeLearner
 
 
 class KNearestNeighbors(StringPrototypeLearner):
@@ -34,7 +35,7 @@ class KNearestNeighbors(StringPrototypeLearner):
     ['cat', 'dog']
     """
 
-    _noun = "training row"
+    _noun = "stored row"
 
     def __init__(
         self,

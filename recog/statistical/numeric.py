@@ -1,97 +1,22 @@
-"""The base classes of learners that read numbers: gaps, scaling, blocks and explanations."""
+"""The base class of learners that read numbers: from scores to answers and explanations."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from recog.core.arrays import Array, Data, softmax
-from recog.core.errors import RecogError
-from recog.core.estimator import Estimator, clone
 from recog.core.evidence import TIE_TOLERANCE, Evidence
-from recog.core.labels import UNLABELLED, common_type, encode_labels, labels_at, match_labels
+from recog.core.labels import labels_at
 from recog.core.member import Learner
 from recog.core.reason import Reason
-from recog.core.table import Table
-from recog.statistical.moments import BLOCK_CELLS, Columns, placed, slices
+from recog.statistical.moments import BLOCK_CELLS, placed, slices
+from recog.statistical.reading import ReadsNumbers
 
-#: Squares of larger numbers would overflow.
-MAX_MAGNITUDE = 1e100
 #: How many features or prototypes an explanation lists.
 SHOWN = 5
-#: Tables are turned into numbers this many cells at a time.
-_TABLE_CELLS = 1 << 22
-
-
-class ReadsNumbers(Estimator):
-    """An estimator that remembers each column's mean and spread, and which ones had gaps."""
-
-    _accepts_missing = True
-
-    columns_: dict[str, Array]
-
-    @property
-    def _columns(self) -> Columns:
-        return Columns(**self.columns_)
-
-    def _survey(self, table: Table, weights: Array) -> Array:
-        """Return a training table as checked (n, d) numbers, and note its columns."""
-        rows = table.matrix(dtype=None)
-        self._has_gaps(rows, 0)
-        self.columns_ = vars(Columns.of(rows, weights))
-        return rows
-
-    def _has_gaps(self, rows: Array, start: int) -> bool:
-        """Whether any cell is NaN. Infinity is refused, counting rows from `start`."""
-        if rows.dtype.kind != "f":
-            return False
-        cells = rows.ravel("K")
-        if float(np.vdot(cells, cells)) < MAX_MAGNITUDE**2:
-            return False
-        for row, column in np.argwhere(np.abs(rows) > np.float64(MAX_MAGNITUDE))[:1]:
-            value = rows[row, column]
-            found = "infinity" if np.isinf(value) else f"{value:g}, beyond {MAX_MAGNITUDE:g}"
-            name = self._column_names()[column]
-            raise RecogError(f'Column "{name}", row {start + row}: the value is {found}.')
-        return True
-
-    def _filled(self, rows: Array) -> Array:
-        """Put the mean in each gap of the columns that had gaps in training."""
-        had_gaps = self.columns_["had_gaps"]
-        if not had_gaps.any():
-            return rows
-        return np.where(np.isnan(rows) & had_gaps, self.columns_["mean"], rows)
-
-    def _complete(self, rows: Array, start: int) -> tuple[Array, Array | None]:
-        """Return a block as finite float64, and a mask of the rows that get no answer."""
-        if not self._has_gaps(rows, start):
-            return rows.astype(np.float64, copy=False), None
-        gaps = np.isnan(rows)
-        unknown = (gaps & ~self.columns_["had_gaps"]).any(axis=1)
-        return np.where(gaps, self.columns_["mean"], rows), unknown
-
-    def _blocks(self, X: Data, size: int) -> tuple[int, Iterator[tuple[int, Array]]]:
-        """Return the number of rows, and blocks of at most `size` with the index of their first."""
-        plain = type(X) is np.ndarray and X.dtype.kind in "biuf"
-        if plain and X.shape[1:] == (self.n_features_in_,):
-            return len(X), ((at, X[at : at + size]) for at in range(0, len(X), size))
-        table = self._bound(X)
-        return len(table), _table_blocks(table, size)
-
-
-def _table_blocks(table: Table, size: int) -> Iterator[tuple[int, Array]]:
-    step = max(size, _TABLE_CELLS // len(table.names))
-    for start in range(0, len(table), step):
-        part = table if len(table) <= step else table.take(slice(start, start + step))
-        try:
-            rows = part.matrix(dtype=None)
-        except RecogError:
-            for name in table.names:
-                table.numbers(name)  # The same error, with the row counted from the table's top.
-            raise
-        yield from ((start + at, rows[at : at + size]) for at in range(0, len(rows), size))
 
 
 class NumericLearner(ReadsNumbers, Learner):
@@ -116,7 +41,8 @@ class NumericLearner(ReadsNumbers, Learner):
     def _scores(self, rows: Array) -> Array:
         """Return new (n, k) log probabilities, up to a constant a row; NaN in a row to abstain.
 
-        `rows` are finite float64 in the user's units. Column-major results are the fastest.
+        `rows` are finite float64 in the user's units, and at most `_block_rows`. Column-major
+        results are the fastest.
         """
 
     def _check_parameters(self) -> None:
@@ -182,9 +108,9 @@ class NumericLearner(ReadsNumbers, Learner):
     def _posteriors(self, X: Data) -> Array:
         """Return (n, k) probabilities, with NaN in the rows that get no answer."""
         self._check_fitted()
+        if self._is_plain(X) and 0 < len(X) <= self._block_rows:
+            return self._block_posteriors(0, X)
         count, blocks = self._blocks(X, self._block_rows)
-        if 0 < count <= self._block_rows:
-            return self._block_posteriors(*next(blocks))
         support = np.empty((count, len(self.classes_)), order="F")
         for start, rows in blocks:
             support[start : start + len(rows)] = self._block_posteriors(start, rows)
@@ -227,12 +153,7 @@ class NumericLearner(ReadsNumbers, Learner):
             return [Reason("no other class was seen in training")]
         best, rival = np.argsort(-scores, kind="stable")[:2]
         odds, mean = scores[best] - scores[rival], self.columns_["mean"]
-        effects = np.empty(len(row))
-        for part in slices(len(row), self._row_cells()):
-            changed = np.arange(len(row))[part, None] == np.arange(len(row))
-            without = self._scores(np.where(changed, mean, row))
-            with np.errstate(invalid="ignore"):  # A prior of 0 makes the odds infinite.
-                effects[part] = odds - (without[:, best] - without[:, rival])
+        effects = self._effects(row, odds, best, rival)
         names = self._column_names()
         features = [
             Reason(f"{names[at]} = {row[at]:.4g} (mean {mean[at]:.4g})", float(effects[at]))
@@ -241,6 +162,16 @@ class NumericLearner(ReadsNumbers, Learner):
         ]
         text = f"log odds of {self._label(best)} against {self._label(rival)}"
         return [Reason(text, float(odds), None, tuple(features))]
+
+    def _effects(self, row: Array, odds: float, best: int, rival: int) -> Array:
+        """Return (d,) how far the log `odds` fall when each feature in turn takes its mean."""
+        effects, columns = np.empty(len(row)), np.arange(len(row))
+        for start in range(0, len(row), self._block_rows):
+            part = slice(start, start + self._block_rows)
+            scores = self._scores(np.where(columns[part, None] == columns, self._columns.mean, row))
+            with np.errstate(invalid="ignore"):  # A prior of 0 makes the odds infinite.
+                effects[part] = odds - (scores[:, best] - scores[:, rival])
+        return effects
 
     def _label(self, code: int | np.integer[Any]) -> str:
         return str(self.classes_[self._seen[code]])
@@ -255,73 +186,3 @@ def _softmax(scores: Array) -> Array:
     np.exp(row, out=row)
     row /= sum(row.tolist())
     return scores
-
-
-class OnlineLearner(NumericLearner):
-    """A numeric learner that can also be trained on the fly. Subclasses add two methods."""
-
-    @abstractmethod
-    def _update(self, rows: Array, codes: Array, weights: Array, moved: Array) -> None:
-        """Learn from more rows. The classes seen before now have the codes `moved`."""
-
-    @abstractmethod
-    def _locations(self) -> list[Array]:
-        """Return the fitted (m, d) arrays that hold points, in the user's units."""
-
-    def partial_fit(
-        self, X: Data, y: Any = None, classes: Any = None, sample_weight: Any = None
-    ) -> Self:
-        """Learn from more rows, and keep what was learned before.
-
-        A class may first appear in any batch. Naming it early, in `classes`, only gives it a
-        column in `predict_proba`, with probability 0.
-        """
-        if not self.__sklearn_is_fitted__():
-            self.fit(X, y, sample_weight)
-        elif y is None or (encode_labels(y)[1] != UNLABELLED).any():
-            batch = clone(self)
-            rows, codes, weights = batch._read_examples(self._bound(X), y, sample_weight)
-            moved, theirs = self._take_in(batch)
-            self._update(self._filled(rows), theirs[codes], weights, moved)
-        if classes is not None:
-            self._declare(encode_labels(classes)[0])
-        self._compile()
-        return self
-
-    def _declare(self, classes: Array) -> Array:
-        """Add `classes` to `classes_`, and return where each of the earlier ones has gone."""
-        new = classes[match_labels(classes, self.classes_) < 0]
-        if not len(new):
-            return np.arange(len(self.classes_))
-        kinds = {"f" if labels.dtype.kind in "biuf" else "U" for labels in (self.classes_, new)}
-        union = (
-            np.concatenate([self.classes_, new])
-            if len(kinds) == 1
-            else common_type([*self.classes_, *new], self.classes_.dtype.kind in "iuf")
-        )
-        order = np.argsort(union, kind="stable")
-        places = np.argsort(order)[: len(self.classes_)]
-        self.class_weights_ = placed(self.class_weights_, places, len(union))
-        self.classes_ = union[order]
-        return places
-
-    def _take_in(self, other: Self) -> tuple[Array, Array]:
-        """Add the classes and columns of `other`; return the new codes of our classes and its."""
-        ours = self._declare(other.classes_)[self._seen]
-        theirs = match_labels(other.classes_, self.classes_)
-        weights = self.class_weights_.copy()
-        np.add.at(weights, theirs, other.class_weights_)
-        self.class_weights_, self._seen = weights, np.flatnonzero(weights)
-        self._take_in_columns(other)
-        return np.searchsorted(self._seen, ours), np.searchsorted(self._seen, theirs[other._seen])
-
-    def _take_in_columns(self, other: Self) -> None:
-        blank = self.columns_["weight"] == 0
-        self.columns_ = vars(self._columns + other._columns)
-        self._fill_in(blank, self.columns_["mean"])
-
-    def _fill_in(self, blank: Array, mean: Array) -> None:
-        """Give the columns that had no value at all so far the mean that is now known."""
-        if blank.any():
-            for points in self._locations():
-                points[:, blank] = mean[blank]

@@ -5,15 +5,14 @@ import numpy as np
 from recog.core.arrays import Array
 from recog.core.errors import check_number
 from recog.statistical.calibration import sample, soft_targets
-from recog.statistical.distances import Points, VectorPoints, gaussian_kernel, neighbour_distance
+from recog.statistical.distances import VectorPoints, gaussian_kernel, neighbour_distance
 from recog.statistical.moments import slices
 from recog.statistical.normals import Priors, class_priors
-from recog.statistical.prototypes import PrototypeLearner
+from recog.statistical.prototypes import PrototypeLearner, Voters
 
 #: The automatic bandwidth is judged on about this many pairs of rows.
 _JUDGED_PAIRS = 1 << 23
-#: The bandwidths tried, as multiples of the usual distance to a nearest neighbour.
-_MULTIPLES = 2.0 ** np.arange(2.5, -4.1, -0.5)
+_BANDWIDTHS_TRIED = 16
 
 
 class Parzen(PrototypeLearner):
@@ -40,7 +39,7 @@ class Parzen(PrototypeLearner):
     array([[0.881, 0.119]])
     """
 
-    _noun = "training row"
+    _noun = "stored row"
 
     def __init__(
         self,
@@ -67,42 +66,40 @@ class Parzen(PrototypeLearner):
             self._compile()
             self.bandwidth_ = self._best_bandwidth()
 
-    def _measured(self) -> Points:
-        return VectorPoints(self.prototypes_, self._metric(), -0.5 / self.bandwidth_**2)
-
     def _compile(self) -> None:
         super()._compile()
-        codes = self.prototype_codes_
-        self._shares = np.zeros((len(codes), len(self.classes_)))
-        self._shares[np.arange(len(codes)), codes] = (
-            self.prototype_weights_ / self.class_weights_[codes]
-        )
+        self._voters = Voters(self.prototype_codes_, self.prototype_weights_)
+        points, factor = self.prototypes_[self._voters.order], -0.5 / self.bandwidth_**2
+        self._kernels = VectorPoints(points, self._metric(), factor)
         with np.errstate(divide="ignore"):
-            self._log_priors = np.log(self.priors_)
+            self._offsets = np.log(self.priors_ / self.class_weights_)
 
     def _scores(self, rows: Array) -> Array:
-        exponents = self._points.squares(rows)
+        exponents = self._kernels.squares(rows)
         exponents -= exponents.max(axis=1, keepdims=True)
-        scores: Array = np.log(gaussian_kernel(exponents) @ self._shares) + self._log_priors
+        scores: Array = np.log(self._voters.tally(gaussian_kernel(exponents))) + self._offsets
         return scores
 
     def _best_bandwidth(self) -> float:
         """Minimise the leave-one-out Brier score. The kernel must have a bandwidth of 1 so far."""
-        points, codes, weights = self.prototypes_, self.prototype_codes_, self.prototype_weights_
+        points, order = self._kernels.points, self._voters.order
         some = sample(len(points), min(max(_JUDGED_PAIRS // len(points), 200), 1000))
         parts = [some[part] for part in slices(len(some), len(points))]
-        usual = [neighbour_distance(self._points.distances(points[part])) for part in parts[:200]]
-        bandwidths = np.median(usual) * _MULTIPLES
-        shares = (self._shares * self.class_weights_ / weights.mean()).astype(np.float32)
+        near = np.median(
+            [neighbour_distance(self._kernels.distances(points[p])) for p in parts[::4]]
+        )
+        wide = max(np.median(self._kernels.distances(points[parts[0]])), 4 * near)
+        bandwidths = np.geomspace(wide, near / 16, _BANDWIDTHS_TRIED).tolist()
         errors = np.zeros(len(bandwidths))
         for part in parts:
-            exponents = self._points.squares(points[part])
+            exponents = self._kernels.squares(points[part])
             exponents[np.arange(len(part)), part] = -np.inf
             exponents -= exponents.max(axis=1, keepdims=True)
-            targets = soft_targets(codes[part], self.class_weights_)
-            widest = np.maximum(exponents / bandwidths[0] ** 2, -50).astype(np.float32)
-            for index, multiple in enumerate(_MULTIPLES.tolist()):
-                densities = gaussian_kernel(widest * (_MULTIPLES.item(0) / multiple) ** 2) @ shares
+            widest = np.maximum(exponents / wide**2, -50).astype(np.float32)
+            targets = soft_targets(self.prototype_codes_[order[part]], self.class_weights_)
+            for index, bandwidth in enumerate(bandwidths):
+                kernels = gaussian_kernel(widest * float(wide / bandwidth) ** 2)
+                densities = self._voters.tally(kernels)
                 misses = densities / densities.sum(axis=1, keepdims=True) - targets
-                errors[index] += weights[part] @ (misses**2).sum(axis=1)
+                errors[index] += self.prototype_weights_[order[part]] @ (misses**2).sum(axis=1)
         return float(bandwidths[errors.argmin()])

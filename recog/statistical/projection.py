@@ -13,8 +13,8 @@ from recog.core.labels import UNLABELLED, encode_labels
 from recog.core.member import row_weights
 from recog.core.table import Table
 from recog.statistical import covariance as estimates
-from recog.statistical.moments import BLOCK_CELLS, Moments
-from recog.statistical.numeric import ReadsNumbers
+from recog.statistical.moments import BLOCK_CELLS, Moments, slices
+from recog.statistical.reading import ReadsNumbers
 
 
 class Projection(ReadsNumbers, Extractor):
@@ -56,11 +56,6 @@ class Projection(ReadsNumbers, Extractor):
 
     def _compile(self) -> None:
         self._origin = self.components_ @ self.columns_["mean"][:, None]
-
-    def _training_rows(self, table: Table, weights: Array) -> tuple[Array, Array]:
-        if not weights.all():
-            table, weights = table.take(weights > 0), weights[weights > 0]
-        return self._filled(self._survey(table, weights)), weights
 
     def _keep(self, axes: Array, variances: Array, wanted: float | None) -> Array:
         """Return the leading `axes`, each with its largest entry positive; note their shares."""
@@ -113,15 +108,16 @@ class PCA(Projection):
     def fit(self, X: Data, y: Any = None) -> Self:
         """Find the components. Labels are not used."""
         table = self._begin_fit(X)
-        rows, weights = self._training_rows(table, np.ones(len(table)))
-        gain = self._columns.gain(self.scale)
+        rows = self._filled(self._survey(table, np.ones(len(table))))
+        gain, mean = self._columns.gain(self.scale), self._columns.mean
         if len(rows) >= rows.shape[1]:
             estimates.check_matrices(1, rows.shape[1], "Use fewer columns.")
-            scatter = Moments.of(rows, np.zeros(len(rows), np.intp), weights, 1, "pooled").scatter
-            squares, axes = np.linalg.eigh(scatter[0] * gain * gain[:, None])
+            centred = (rows[part] - mean for part in slices(*rows.shape, least=1024))
+            scatter = sum(block.T @ block for block in centred)
+            squares, axes = np.linalg.eigh(scatter * gain * gain[:, None])
             squares, axes = np.maximum(squares[::-1], 0), axes.T[::-1]
         else:
-            _, lengths, axes = np.linalg.svd((rows - self._columns.mean) * gain, False)
+            _, lengths, axes = np.linalg.svd((rows - mean) * gain, full_matrices=False)
             squares = lengths**2
         axes = self._keep(axes, squares, self.n_components)
         if self.whiten:
@@ -170,7 +166,7 @@ class FisherProjection(Projection):
         if len(present) < 2:
             raise RecogError(f"FisherProjection needs 2 classes, but y has {len(present)} class.")
         estimates.check_matrices(1, len(table.names), "Apply PCA first.")
-        rows, weights = self._training_rows(table, weights)
+        rows, weights = self._weighted_rows(table, weights)
         gain = self._columns.gain()
         if not gain.any():
             raise RecogError("FisherProjection needs a column that varies, but all are constant.")
@@ -178,7 +174,9 @@ class FisherProjection(Projection):
         within = estimates.pooled_covariance(moments, gain, self.shrinkage)
         whiten = estimates.whitener(within)[0]
         apart = ((moments.means - self._columns.mean) * gain)[:, gain > 0] @ whiten.T
-        _, lengths, axes = np.linalg.svd(apart * np.sqrt(moments.weights)[:, None], False)
+        _, lengths, axes = np.linalg.svd(
+            apart * np.sqrt(moments.weights)[:, None], full_matrices=False
+        )
         axes = self._keep(axes[: len(present) - 1] @ whiten, lengths**2, self.n_components)
         self.components_ = estimates.widened(axes, gain)
         self._compile()

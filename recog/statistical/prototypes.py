@@ -1,20 +1,18 @@
 """The base classes of learners that keep prototypes: labelled points, in the user's units."""
 
-from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from recog.core.arrays import Array, Data
-from recog.core.cells import as_strings, is_missing
 from recog.core.errors import check_choice
 from recog.core.reason import Reason
-from recog.core.table import Table
 from recog.statistical import covariance as estimates
 from recog.statistical.codebook import cell_means, split_into_cells
-from recog.statistical.distances import Metric, Points, StringPoints, VectorPoints, as_objects
+from recog.statistical.distances import Metric, Points, VectorPoints, as_objects
 from recog.statistical.moments import Moments, class_rows
-from recog.statistical.numeric import SHOWN, NumericLearner, OnlineLearner
+from recog.statistical.numeric import SHOWN, NumericLearner
+from recog.statistical.online import OnlineLearner
 
 #: The norm that each metric applies. scikit-learn's and SciPy's names are accepted too.
 _NORMS = {
@@ -130,6 +128,20 @@ class PrototypeLearner(NumericLearner):
         return f"{self._noun} {index} ({shown})"
 
 
+class Voters:
+    """Prototypes in the order of their classes, so that each class's votes lie side by side."""
+
+    def __init__(self, codes: Array, weights: Array) -> None:
+        self.order = np.concatenate([members for _, members in class_rows(codes)])
+        self._starts = np.flatnonzero(np.diff(codes[self.order], prepend=-1))
+        self._weights = None if np.ptp(weights) == 0 else weights[self.order] / weights.mean()
+
+    def tally(self, votes: Array) -> Array:
+        """Sum (n, m) votes by class, with weights that average 1."""
+        weighted = votes if self._weights is None else votes * self._weights
+        return np.add.reduceat(weighted, self._starts, axis=1, dtype=np.result_type(weighted, "f4"))
+
+
 def batch_of(row: Any) -> Array:
     """Return one vector or string as a batch."""
     return row[None] if isinstance(row, np.ndarray) else as_objects([row])
@@ -145,9 +157,8 @@ class OnlinePrototypeLearner(PrototypeLearner, OnlineLearner):
         moved, theirs = super()._take_in(other)
         self.prototype_codes_ = moved[self.prototype_codes_]
         if self.metric == "mahalanobis":
-            count, batch = len(self._seen), Moments(**other.moments_)
-            blank = other.columns_["weight"] == 0
-            batch.means[:, blank] = self.columns_["mean"][blank]
+            count = len(self._seen)
+            batch = Moments(**other.moments_).filled(other._columns.blank, self._columns.mean)
             earlier = Moments(**self.moments_).spread_over(moved, count, "pooled")
             self.moments_ = vars(earlier + batch.spread_over(theirs, count, "pooled"))
         return moved, theirs
@@ -161,83 +172,3 @@ class OnlinePrototypeLearner(PrototypeLearner, OnlineLearner):
             np.concatenate([self.prototype_codes_, codes]),
             np.concatenate([self.prototype_weights_, weights]),
         )
-
-
-class StringPrototypeLearner(OnlinePrototypeLearner):
-    """A prototype learner that, with `metric="edit"`, reads one column of strings instead."""
-
-    _metrics = (*_NORMS, "edit")
-
-    @property
-    def _reads(self) -> str:  # type: ignore[override]
-        return "strings" if self.metric == "edit" else "numbers"
-
-    def _survey(self, table: Table, weights: Array) -> Array:
-        if self.metric != "edit":
-            return super()._survey(table, weights)
-        self.string_column_ = table.names[0] if table.named else ""
-        return _strings(table)
-
-    def _bound(self, X: Data) -> Table:
-        if self.metric != "edit":
-            return super()._bound(X)
-        table = Table.of(X)
-        chosen = table.named and len(table.names) > 1 and self.string_column_
-        return table.select([self.string_column_]) if chosen else table
-
-    def _blocks(self, X: Data, size: int) -> tuple[int, Iterator[tuple[int, Array]]]:
-        if self.metric != "edit":
-            return super()._blocks(X, size)
-        strings = _strings(self._bound(X))
-        return len(strings), ((at, strings[at : at + size]) for at in range(0, len(strings), size))
-
-    def _complete(self, rows: Array, start: int) -> tuple[Array, Array | None]:
-        if self.metric != "edit":
-            return super()._complete(rows, start)
-        missing = np.array([row is None for row in rows])
-        return self._filled(rows), missing if missing.any() else None
-
-    def _filled(self, rows: Array) -> Array:
-        if self.metric != "edit":
-            return super()._filled(rows)
-        return as_objects([row or "" for row in rows])
-
-    def _gap_reasons(self, row: Array | None) -> list[Reason]:
-        if row is None:
-            return [Reason("the string is missing")]
-        return [] if self.metric == "edit" else super()._gap_reasons(row)
-
-    def _take_in_columns(self, other: Self) -> None:
-        if self.metric != "edit":
-            super()._take_in_columns(other)
-
-    def _measured(self) -> Points:
-        return StringPoints(self.prototypes_) if self.metric == "edit" else super()._measured()
-
-    def _keep(self, prototypes: Array, codes: Array, weights: Array) -> None:
-        if self.metric != "edit":
-            return super()._keep(prototypes, codes, weights)
-        self.prototypes_ = prototypes.tolist()
-        self.prototype_codes_, self.prototype_weights_ = codes, weights
-        return None
-
-    def _row_cells(self) -> int:
-        return len(self.prototypes_) // 8 + 1 if self.metric == "edit" else super()._row_cells()
-
-    def _describe(self, index: int) -> str:
-        if self.metric != "edit":
-            return super()._describe(index)
-        point = self.prototypes_[index]
-        text = point if isinstance(point, str) else " ".join(point)
-        return f'{self._noun} {index} "{text[:60]}{"..." * (len(text) > 60)}"'
-
-
-def _strings(table: Table) -> Array:
-    """Return each row's text or list of tokens, and None where the cell is missing."""
-
-    def read(cell: Any) -> str | list[str] | None:
-        if isinstance(cell, list | tuple | np.ndarray):
-            return as_strings(cell)
-        return as_strings([cell])[0] if isinstance(cell, str) or not is_missing(cell) else None
-
-    return as_objects([cell if type(cell) is str else read(cell) for cell in table.cells()])

@@ -8,7 +8,7 @@ from recog.core.reason import Reason
 from recog.statistical.distances import VectorPoints
 from recog.statistical.moments import class_rows
 from recog.statistical.numeric import SHOWN
-from recog.statistical.prototypes import OnlinePrototypeLearner
+from recog.statistical.prototypes import OnlinePrototypeLearner, Voters
 from recog.statistical.search import Search
 
 
@@ -38,7 +38,7 @@ class RCE(OnlinePrototypeLearner):
     ['a', 'reject']
     """
 
-    _noun = "training row"
+    _noun = "stored row"
 
     def __init__(
         self,
@@ -89,29 +89,31 @@ class RCE(OnlinePrototypeLearner):
 
     def _compile(self) -> None:
         super()._compile()
+        self._voters = Voters(self.prototype_codes_, self.prototype_weights_)
+        order = self._voters.order
+        self._spheres = VectorPoints(self.prototypes_[order], self._metric())
         # A rival lies on the surface, and rounding must not let it in.
-        self._limits = np.where(self.radii_ > 0, (self.radii_ * (1 - 1e-6)) ** 2, -np.inf)
-        shares = self.prototype_weights_ / self.class_weights_.sum()
-        self._votes = np.zeros((len(shares), len(self._seen)))
-        self._votes[np.arange(len(shares)), self.prototype_codes_] = shares
-        # As much as half a row of average weight, shared among the classes.
-        self._free_vote = 0.5 / max(self.class_weights_.sum(), len(shares)) / len(self._seen)
+        self._limits = np.where(self.radii_ > 0, (self.radii_ * (1 - 1e-6)) ** 2, -np.inf)[order]
+        # Weights count as repeats, but a row of average weight never counts for less than one.
+        self._vote = max(self.prototype_weights_.mean(), 1)
 
     def _scores(self, rows: Array) -> Array:
-        squares = self._points.squares(rows)
-        votes = (squares < self._limits).astype(np.float64) @ self._votes
-        outside = ~votes.any(axis=1)
+        squares = self._spheres.squares(rows)
+        votes = self._voters.tally(squares < self._limits).astype(np.float64) * self._vote
+        (outside,) = np.nonzero(~votes.any(axis=1))
         if self.outside == "reject":
             votes[outside] = np.nan
-        elif outside.any():
-            gaps = np.sqrt(np.maximum(squares[outside], 0)) - self.radii_
-            votes[outside] = self._votes[gaps.argmin(axis=1)] / 2
-        scores: Array = np.log(votes + self._free_vote)
+        elif len(outside):
+            order = self._voters.order
+            gaps = np.sqrt(np.maximum(squares[outside], 0)) - self.radii_[order]
+            votes[outside, self.prototype_codes_[order[gaps.argmin(axis=1)]]] = 0.5
+        # Half a vote is shared among the classes, so that none is ever ruled out.
+        scores: Array = np.log(votes + 0.5 / votes.shape[1])
         return scores
 
     def _why(self, row: Array, scores: Array) -> list[Reason]:
         distances = self._points.distances(row[None])[0]
-        inside = np.flatnonzero(distances**2 < self._limits)
+        inside = np.sort(self._voters.order[self._spheres.squares(row[None])[0] < self._limits])
         if len(inside):
             text = f"inside {len(inside)} of {len(distances)} spheres; the nearest, with distances"
             shown = inside[np.argsort(distances[inside], kind="stable")[:SHOWN]]

@@ -21,6 +21,9 @@ _TREE_EXPONENT = 6
 #: Up to this many candidates, repeated minima are quicker than a partition.
 _REPEATED_MINIMA = 24
 _ROUGH_CELLS = 1 << 18
+_SINGLE_ROUNDING, _DOUBLE_ROUNDING = 6e-8, 2e-16
+#: Single precision holds rows this far out, in units of the points' own size.
+_FARTHEST = 1e15
 
 
 class Search:
@@ -31,12 +34,31 @@ class Search:
 
     def nearest(self, rows: Array) -> Array:
         """Return (n, count) indices of points, in no particular order within a row."""
-        found = self._among(rows, self.count + (1 if self._tree else 3), first=True)
+        found = self._for_one(rows) if len(rows) == 1 else None
+        if found is None:
+            found = self._among(rows, self.count + (1 if self._tree else 3), first=True)
         return found if self._kept is None else self._kept[found]
 
     def distances(self, rows: Array, indices: Array) -> Array:
         """Return the exact distances from each row to the points at its (n, c) `indices`."""
         return _distances(self._all, rows, indices)
+
+    def _for_one(self, rows: Array) -> Array | None:
+        """Do `_by_product` for a single row in a third of the calls; None if it is in doubt."""
+        points, count = self._points, self.count
+        if not self._multiplies or count == len(points):
+            return None
+        assert isinstance(points, VectorPoints)
+        unit, factors = self._single
+        row = points.metric.embed(rows[0]) / unit
+        if (length := float(np.vdot(row, row))) > _FARTHEST**2:
+            return None
+        scores = row.astype(np.float32) @ factors[:-1] + factors[-1]
+        indices = scores.argpartition(count)[: count + 1]
+        *near, beyond = (max(score + length, 0) ** 0.5 for score in scores[indices].tolist())
+        last = max(near)
+        reach = (last + 2 * _error(length, last, (len(row) + 4) * _SINGLE_ROUNDING)) * unit
+        return indices[None, :count] if beyond * unit > reach + self._tolerance(reach) else None
 
     def _among(self, rows: Array, wanted: int, first: bool) -> Array:
         wanted, count = min(wanted, len(self._points)), self.count
@@ -69,19 +91,18 @@ class Search:
         rank[distances < last - tolerance] = -1
         return np.take_along_axis(indices, rank.argsort(axis=1)[:, : self.count], axis=1)
 
-    def _tolerance(self, distances: Array) -> Array:
+    def _tolerance(self, distances: Any) -> Any:
         return self._resolution + 1e-13 * distances
 
     def _candidates(self, rows: Array, wanted: int, first: bool) -> tuple[Array, Array, Any]:
         """Return (n, wanted) indices, their rough distances in order, and a bound on the error."""
         points = self._points
-        if isinstance(points, VectorPoints):
-            if self._tree:
-                power = {"euclidean": 2, "cityblock": 1, "chebyshev": np.inf}[points.metric.norm]
-                distances, indices = self._tree.query(points.metric.embed(rows), wanted, p=power)
-                return indices, distances, 0.0
-            if points.metric.norm == "euclidean":
-                return self._by_product(points.metric.embed(rows), wanted, first)
+        if isinstance(points, VectorPoints) and self._tree:
+            coordinates, power = points.metric.embed(rows), points.metric.power
+            distances, indices = self._tree.query(coordinates, wanted, p=power)
+            return indices, distances, 0.0
+        if isinstance(points, VectorPoints) and self._multiplies:
+            return self._by_product(points.metric.embed(rows), wanted, first)
         return *_smallest(points.distances, rows, len(points), wanted), 0.0
 
     def _by_product(self, rows: Array, wanted: int, first: bool) -> tuple[Array, Array, Array]:
@@ -91,16 +112,19 @@ class Search:
         lengths = np.vecdot(rows, rows)
         lifted = np.ones((len(rows), rows.shape[1] + 1), lifted_points.dtype)
         # A row beyond single precision gets an error so large that it is searched again.
-        lifted[:, :-1] = rows if lengths.max() < 1e30 or not first else np.clip(rows, -1e15, 1e15)
+        far = first and lengths.max() > _FARTHEST**2
+        lifted[:, :-1] = rows.clip(-_FARTHEST, _FARTHEST) if far else rows
         indices, scores = _smallest(
             lambda block: block @ lifted_points, lifted, lifted_points.shape[1], wanted
         )
         rough = np.sqrt(np.maximum(scores + lengths[:, None], 0))
-        last = rough[:, self.count - 1]
-        rounding = (rows.shape[1] + 4) * (6e-8 if first else 2e-16)
-        square_error = rounding * (2 * np.sqrt(lengths) + last) ** 2
-        error = square_error / (np.maximum(last, np.sqrt(square_error)) + 1e-300)
-        return indices, rough * unit, error * unit
+        rounding = (rows.shape[1] + 4) * (_SINGLE_ROUNDING if first else _DOUBLE_ROUNDING)
+        return indices, rough * unit, _error(lengths, rough[:, self.count - 1], rounding) * unit
+
+    @cached_property
+    def _multiplies(self) -> bool:
+        euclidean = isinstance(self._all, VectorPoints) and self._all.metric.norm == "euclidean"
+        return euclidean and not self._tree
 
     @cached_property
     def _double(self) -> tuple[float, Array]:
@@ -125,7 +149,7 @@ class Search:
             return None
         from scipy.spatial import cKDTree
 
-        return cKDTree(points.coordinates, leafsize=24, balanced_tree=False)
+        return cKDTree(points.coordinates, leafsize=32, balanced_tree=False)
 
     @cached_property
     def _resolution(self) -> float:
@@ -155,6 +179,12 @@ class Search:
             return self._all
         assert isinstance(self._all, VectorPoints)
         return VectorPoints(self._all.points[self._kept], self._all.metric)
+
+
+def _error(length: Any, distance: Any, rounding: float) -> Any:
+    """Bound the error in a `distance` from a row of squared `length`, found by a product."""
+    in_square = rounding * (2 * length**0.5 + distance) ** 2
+    return 2 * in_square / (distance + in_square**0.5 + 1e-300)
 
 
 def _distances(points: Points, rows: Array, indices: Array) -> Array:
