@@ -17,6 +17,8 @@ MAX_SMOOTHING = 50
 _LEVELS = 256
 _SMOOTHING_STEPS = (0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
 _FEWEST_SPECKS = 6
+#: In a large image, specks are counted in evenly spaced bands of rows with this many pixels in all.
+_SAMPLED_PIXELS, _BAND_ROWS = 2**21, 64
 #: Splitting pure noise puts the two means 2.65 deviations apart. Real objects lie further out.
 _LEAST_SEPARATION = 3.2
 _TAIL_DEVIATIONS = 8
@@ -161,6 +163,8 @@ def _otsu(counts: Array) -> tuple[Array, Array, Array]:
 def _speckled(masks: Array, sigma: float) -> Array:
     """Whether most of a mask's pieces and holes are specks, at this much smoothing."""
     specks, others = np.zeros((2, len(masks)))
+    if (share := masks.shape[1] * masks.shape[2] // _SAMPLED_PIXELS) > 1:
+        masks = masks[:, np.arange(masks.shape[1]) // _BAND_ROWS % share == 0]
     if len(masks):
         frames = framed(masks)
         for regions in (Regions.of(frames), Regions.holes_in(frames)):

@@ -111,6 +111,27 @@ class Shapes:
         return perimeter
 
     @cached_property
+    def boundary(self) -> tuple[Array, Array]:
+        """The middle of each pixel edge on a boundary, from the centroid, and its step.
+
+        Both are (n, most edges) complex, padded with steps of 0.
+        """
+        count, height, width = self.masks.shape
+        flat = self.masks.ravel()
+        changes = np.zeros((len(flat), 2), dtype=bool)
+        changes[:-1, 0], changes[:-width, 1] = flat[1:] != flat[:-1], flat[width:] != flat[:-width]
+        edges = np.flatnonzero(changes)
+        pixels, outward = edges >> 1, np.array([1, 1j], dtype=np.complex64)[edges & 1]
+        owners, within = np.divmod(pixels, height * width)
+        y, x = np.divmod(within, width)
+        lengths = np.bincount(owners, minlength=count)
+        used = np.arange(lengths.max()) < lengths[:, None]
+        middles, steps = np.zeros((2, *used.shape), dtype=np.complex64)
+        middles[used] = x + 1j * y + outward / 2 - self.centre[owners]
+        steps[used] = outward * np.where(flat[pixels], 1j, -1j)
+        return middles, steps
+
+    @cached_property
     def outlines(self) -> Outlines:
         """The outer boundary of each object's largest piece."""
         return Outlines.of(self.pieces)

@@ -32,7 +32,7 @@ def polar_spectrum(shapes: Shapes) -> Array:
 
     Green's theorem turns the sum over an area into one along its boundary, which is far shorter.
     """
-    middles, steps = _boundary(shapes)
+    middles, steps = shapes.boundary
     spacing = shapes.radius * _RING_SPACING
     spectrum = np.zeros((len(middles), _RINGS, 2 * _HARMONICS))
     for start in range(0, middles.shape[1], _EDGES_AT_ONCE):
@@ -49,27 +49,6 @@ def polar_spectrum(shapes: Shapes) -> Array:
         spectrum += rings.transpose(0, 2, 1) @ waves.view(np.float32)
     scaled: Array = spectrum.view(np.complex128) * (spacing**2 / shapes.area)[:, None, None]
     return scaled
-
-
-def _boundary(shapes: Shapes) -> tuple[Array, Array]:
-    """Return the middle of each pixel edge on a boundary, from the centroid, and its step.
-
-    Both are (n, most edges) complex, padded with steps of 0.
-    """
-    count, height, width = shapes.masks.shape
-    flat = shapes.masks.ravel()
-    changes = np.zeros((len(flat), 2), dtype=bool)
-    changes[:-1, 0], changes[:-width, 1] = flat[1:] != flat[:-1], flat[width:] != flat[:-width]
-    edges = np.flatnonzero(changes)
-    pixels, outward = edges >> 1, np.array([1, 1j], dtype=np.complex64)[edges & 1]
-    owners, within = np.divmod(pixels, height * width)
-    y, x = np.divmod(within, width)
-    lengths = np.bincount(owners, minlength=count)
-    used = np.arange(lengths.max()) < lengths[:, None]
-    middles, steps = np.zeros((2, *used.shape), dtype=np.complex64)
-    middles[used] = x + 1j * y + outward / 2 - shapes.centre[owners]
-    steps[used] = outward * np.where(flat[pixels], 1j, -1j)
-    return middles, steps
 
 
 def _polar(shapes: Shapes) -> Columns:

@@ -9,7 +9,6 @@ from recog.features.images.shapes import Shapes
 
 _ANGLES = 720
 _SLICES = 8
-_OUTLINE_POINTS = 512
 _GRID = 48
 
 
@@ -17,14 +16,14 @@ def _mirror(shapes: Shapes) -> Columns:
     # Reflection in the angle a conjugates harmonic m and turns it by 2ma, so one FFT scores all a.
     agreement = np.fft.fft((polar_spectrum(shapes) ** 2).sum(axis=1), _ANGLES).real
     axis = np.exp(1j * np.pi * agreement.argmax(axis=1) / _ANGLES)
-    points = shapes.outlines.resampled(_OUTLINE_POINTS).conj()
-    points = (points - shapes.centre[:, None]) / axis[:, None]
-    length, span = np.ptp(points.real, axis=1) + 1, np.ptp(points.imag, axis=1) + 1
-    along = (points.real - points.real.min(axis=1, keepdims=True) + 0.5) / length[:, None]
-    reach = np.minimum((2 * abs(points.imag) + 1) / span[:, None], 1)
+    points = shapes.boundary[0] / axis[:, None]
+    length, span = np.ptp(points.real, axis=1), np.ptp(points.imag, axis=1)
+    along = (points.real - points.real.min(axis=1, keepdims=True)) / length[:, None]
+    reach = np.minimum(2 * abs(points.imag) / span[:, None], 1)
     spans = np.zeros((len(points), _SLICES))
+    slices = np.minimum(along * _SLICES, _SLICES - 1).astype(np.intp)
     np.maximum.at(
-        spans, (np.arange(len(points))[:, None], (along * _SLICES).astype(np.intp)), reach
+        spans.ravel(), (slices + _SLICES * np.arange(len(points))[:, None]).ravel(), reach.ravel()
     )
     tips = reach**16
     widest_at = (along * tips).sum(axis=1) / tips.sum(axis=1)
