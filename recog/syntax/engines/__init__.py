@@ -1,0 +1,1 @@
+"""The algorithms that run compiled grammars on rows of symbol codes."""

@@ -1,0 +1,145 @@
+"""Edit distance to regular classes: min-plus over an NFA, or the DFA of its cost vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from recog.core.arrays import Array, in_blocks
+from recog.syntax.costs import Costs
+from recog.syntax.engines.dfa import Dfa, explore, product
+from recog.syntax.engines.nfa import Inflow, Nfa, endings
+
+#: Nanoseconds that may go into making a DFA: at first, and once there is work to pay for it.
+FIRST_BUDGET, MAX_BUDGET = 4e7, 4e9
+STEP_OVERHEAD = 20_000
+
+
+class CostVectors:
+    """Keeps, for each node of an NFA, the least cost of reaching it (Wagner, 1974).
+
+    When `searching`, a match may begin anywhere, and the end of a row starts the search afresh.
+    """
+
+    def __init__(self, nfa: Nfa, costs: Costs, searching: bool = False) -> None:
+        self._costs, self._searching, self._n_codes = costs, searching, nfa.n_codes
+        self._inflow = inflow = Inflow(nfa, costs.ring)
+        far, dtype = costs.far, costs.ring.dtype
+        exact = np.array([leaf.exact for leaf in nfa.leaves], bool)
+        self._misses = np.empty((len(nfa.leaves), nfa.n_codes + 1), dtype)
+        for index, leaf in enumerate(nfa.leaves):
+            self._misses[index] = costs.misses(leaf.chances, leaf.exact, nfa.n_codes)
+        self._leaf = nfa.leaf[inflow.arcs]
+        self._insert = np.where(exact[self._leaf], far, costs.insert).astype(dtype)[:, None]
+        self._delete = np.where(nfa.loose[inflow.nodes], costs.delete, far).astype(dtype)[:, None]
+        self._final = np.flatnonzero(nfa.final[inflow.nodes])
+        initial = np.where(nfa.initial[inflow.nodes], 0, far).astype(dtype)[:, None]
+        #: (nodes, 1) the costs before the first symbol.
+        self.start = self._with_insertions(initial)
+        passes = 1.5 + min(costs.most(costs.insert), 3)
+        #: About how many nanoseconds one symbol of one row takes.
+        self.effort = (len(self._leaf) + len(initial)) * passes * dtype.itemsize / 8 + len(exact)
+
+    def step(self, values: Array, codes: Array) -> Array:
+        """Return the (nodes, rows) costs after one more symbol of each row."""
+        flowing = values.take(self._inflow.source, axis=0)
+        flowing += self._misses.take(codes, axis=1).take(self._leaf, axis=0)
+        reached = self._inflow.gather(flowing)
+        if self._costs.delete < self._costs.far:
+            np.minimum(reached, values + self._delete, out=reached)
+        np.minimum(reached, np.full_like(reached[:1], self._costs.far), out=reached)
+        reached = self._with_insertions(reached)
+        if self._searching:
+            np.minimum(reached, self.start, out=reached)
+            reached[:, codes == self._n_codes] = self.start
+        return reached
+
+    def _with_insertions(self, values: Array) -> Array:
+        for _ in range(self._costs.most(self._costs.insert)):
+            flowing = values.take(self._inflow.source, axis=0)
+            flowing += self._insert
+            onward = self._inflow.gather(flowing)
+            if not (onward < values).any():
+                break
+            np.minimum(values, onward, out=values)
+        return values
+
+    def output(self, values: Array) -> Array:
+        """Return the (rows, 1) cost of ending here."""
+        return np.asarray(values[self._final].min(axis=0, initial=self._costs.far)[:, None])
+
+    def hopeful(self, values: Array, cost: int) -> Array:
+        """Whether each row may yet end at no more than `cost`."""
+        return np.asarray(values.min(axis=0) <= cost)
+
+    @property
+    def lanes(self) -> int:
+        """How many rows to step together, so that the arrays stay in cache."""
+        return max(16, 500_000 // ((len(self._leaf) + 1) * self.start.itemsize))
+
+    def __call__(self, codes: Array, lengths: Array) -> Array:
+        """Return the (rows, 1) costs of a padded block."""
+        rows = np.arange(len(codes))
+        return in_blocks(lambda some: self._run(codes[some], lengths[some]), rows, self.lanes)
+
+    def _run(self, codes: Array, lengths: Array) -> Array:
+        values = self.start.repeat(len(codes), axis=1)
+        costs = self.output(values)
+        ends = endings(lengths)
+        for length, column in enumerate(np.ascontiguousarray(codes[:, : max(ends)].T), 1):
+            values = self.step(values, column)
+            if length in ends:
+                costs[ends[length]] = self.output(values[:, ends[length]])
+        return costs
+
+    def determinised(self, budget: float) -> Dfa | None:
+        """Return the DFA whose states are these vectors, if that takes under `budget` ns."""
+        effort = self.effort + 2 * self.start.nbytes
+        dfa = explore(self.start[:, 0], self.step, self.output, self._n_codes, effort, budget)
+        if dfa and self._searching:
+            dfa.table[:, -1] = 0
+        return dfa
+
+
+class Regular:
+    """Measures regular classes by the fastest means that the work so far has paid for.
+
+    A DFA costs time to make, and may be too large. So the effort spent on trying to make one grows
+    with the time spent without it. The answers are the same either way.
+    """
+
+    def __init__(self, classes: Sequence[CostVectors]) -> None:
+        #: For each class, its DFA once there is one.
+        self.machines: list[CostVectors | Dfa] = list(classes)
+        self._joint: Dfa | None = None
+        self._spent, self._tried = FIRST_BUDGET, 0.0
+
+    def __call__(self, codes: Array, lengths: Array) -> Array:
+        """Return the (rows, classes) costs of a padded block."""
+        if self._joint is None:
+            self.expect(*codes.shape)
+        if self._joint is not None:
+            return self._joint(codes, lengths)
+        return np.hstack([machine(codes, lengths) for machine in self.machines])
+
+    def expect(self, rows: int, width: int) -> None:
+        """Take note of coming work, and make DFAs if it is now worth trying."""
+        for machine in self.machines:
+            if isinstance(machine, CostVectors):
+                self._spent += width * (STEP_OVERHEAD + rows * machine.effort)
+            else:
+                self._spent += width * rows
+        if self._spent > 4 * self._tried:
+            self.determinise(min(self._spent, MAX_BUDGET))
+
+    def determinise(self, budget: float) -> Dfa | None:
+        """Make what DFAs fit in `budget` ns each. Return the one for all classes, if there is one."""
+        if budget > self._tried and self._joint is None:
+            self._tried = budget
+            machines = self.machines = [
+                machine if isinstance(machine, Dfa) else machine.determinised(budget) or machine
+                for machine in self.machines
+            ]
+            automata = [machine for machine in machines if isinstance(machine, Dfa)]
+            if automata and len(automata) == len(machines):
+                self._joint = product(automata, budget)
+        return self._joint

@@ -1,0 +1,1 @@
+"""From the text of a `.lark` file to its plain model."""
