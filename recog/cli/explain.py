@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from recog.cli.source import DataSource
     from recog.core.reason import Reason
 
+_BATCH = 256
+
 
 @click.command()
 @model_argument()
@@ -41,7 +43,7 @@ def explain(model: Any, data: "DataSource", wanted: tuple[int, ...], as_json: bo
 
 def _reasons(model: Any, data: "DataSource", wanted: list[int]) -> Iterator[tuple[int, "Reason"]]:
     """Yield the wanted rows in order, or all of them, reading no further than is needed."""
-    from recog.scale.workers import needs_all_rows
+    from recog.scale.workers import counting_from, needs_all_rows
 
     end = 0
     for rows in data.pieces(model):
@@ -51,10 +53,11 @@ def _reasons(model: Any, data: "DataSource", wanted: list[int]) -> Iterator[tupl
             reasons = model.explain(rows.X)
             yield from ((row, reasons[row]) for row in here)
         else:
-            for start in range(0, len(here), 100):
-                batch = here[start : start + 100]
-                X = rows.X.take([row - first for row in batch])
-                yield from zip(batch, model.explain(X), strict=True)
+            size = 1 if wanted else _BATCH
+            for row in here[::size]:
+                with counting_from(row):
+                    reasons = model.explain(rows.X.take(slice(row - first, row - first + size)))
+                yield from enumerate(reasons, row)
         if wanted and wanted[-1] < end:
             return
     if wanted:

@@ -26,6 +26,7 @@ _KINDS = {
 @out_option()
 @label_option
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="Do not learn from it. Repeatable.")
+@click.option("--tune", metavar="FILE", help="For rules: keep this file's, and fit their numbers.")
 @set_option
 def learn(
     kind: str,
@@ -33,6 +34,7 @@ def learn(
     out: str | None,
     label: str | None,
     ignore: tuple[str, ...],
+    tune: str | None,
     settings: dict[str, Any],
 ) -> None:
     """Learn a grammar, rules or a tree that you can read and edit."""
@@ -42,7 +44,10 @@ def learn(
     suffixes = (*getattr(recog, result_name).suffixes, ".recog")
     if out is not None and PurePath(out).suffix.lower() not in suffixes:
         raise RecogError(f"Cannot write {out}: its name must end in one of {quoted(suffixes)}.")
-    learner = getattr(recog, learner_name)().set_params(**settings)
+    if tune is not None and kind != "rules":
+        raise RecogError(f"--tune works on rules, not on a {kind}.")
+    learner = recog.RuleTuner(recog.load(tune)) if tune else getattr(recog, learner_name)()
+    learner.set_params(**settings)
     examples = data.examples(
         learner, label, labels=None if kind == "grammar" else True, ignore=ignore
     )
@@ -52,5 +57,7 @@ def learn(
         click.echo(written.to_text(), nl=False)
     else:
         written.save(out)
+    for change in getattr(learner, "changes_", ()):
+        click.echo(change, err=True)
     score = f"The result gets {written.score(examples.X, y):.1%} of these rows right."
     click.echo(f"{summary(examples)} {score}" + (f" Wrote {out}." if out else ""), err=True)

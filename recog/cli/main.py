@@ -7,7 +7,7 @@ import sys
 import click
 
 from recog.core.disk import protecting_inputs
-from recog.core.errors import RecogError
+from recog.core.errors import RecogError, suggest
 
 COMMANDS = (
     "classify", "explain", "fit", "evaluate", "check", "learn", "infer", "find", "convert",
@@ -23,6 +23,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            if not ctx.resilient_parsing:
+                ctx.fail(f'No such command "{cmd_name}".{suggest(cmd_name, COMMANDS)}')
             return None
         command: click.Command = getattr(importlib.import_module(f"recog.cli.{cmd_name}"), cmd_name)
         return command
