@@ -76,7 +76,6 @@ from .features import RemoveOutliers as RemoveOutliers
 from .features import SmoothPixels as SmoothPixels
 from .features import SmoothSequence as SmoothSequence
 from .dispatch import worth_labelling as worth_labelling
-from .features import Codewords as Codewords
 from . import scale as scale
 from .evaluation import audit as audit
 from .evaluation import learning_curve as learning_curve

@@ -28,4 +28,3 @@ from .pixels import Pixels as Pixels
 from .smoothing import RemoveOutliers as RemoveOutliers
 from .smoothing import SmoothPixels as SmoothPixels
 from .smoothing import SmoothSequence as SmoothSequence
-from .signals.codewords import Codewords as Codewords

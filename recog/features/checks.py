@@ -39,7 +39,7 @@ def rising_numbers(parameter: str, given: object, low: float = -np.inf) -> Array
     """Return one number or several as an array, unless they are out of order or under `low`."""
     numbers: list[Any] = list(given) if isinstance(given, list | tuple | np.ndarray) else [given]
     for number in numbers:
-        check_number(f"Each of {parameter}", number, low)
+        check_number(parameter, number, low)
     if not numbers or (np.diff(numbers) <= 0).any():
         raise RecogError(f"{parameter} must be numbers in rising order, not {given!r}.")
     return np.array(numbers, dtype=np.float64)

@@ -4,3 +4,4 @@ from .explaining import ParseError as ParseError
 from .features import GrammarFeatures as GrammarFeatures
 from .finding import Match as Match
 from .grammar import Grammar as Grammar
+from .learning.learner import GrammarLearner as GrammarLearner

@@ -126,7 +126,7 @@ def test_no_rows_and_missing_cells(model):
         (Share(["ab"]), "not one character"),
         (NGrams(0), "n must be a whole number"),
         (NGrams(5), "no row has 5 symbols"),
-        (Counts([""]), "A motif must be text"),
+        (Counts([""]), "motifs must be text"),
         (OneHot(length=0), "length must be"),
     ],
 )

@@ -91,7 +91,7 @@ class Events(Segmenter):
         self.column = column
 
     def split(self, raw: Any) -> Table:
-        self._check()
+        self._check_parameters()
         signal = self._signal(raw)
         peaks = self._peaks(signal)
         if len(peaks):
@@ -105,12 +105,12 @@ class Events(Segmenter):
         likeness = comparison(waves, usual, core, unhurried)
         return Table.of(places | gaps | likeness | {"wave": waves, "usual": usual})
 
-    def _check(self) -> None:
+    def _check_parameters(self) -> None:
         check_number("rate", self.rate, 0, 1e12, above=True)
         check_number("duration", self.duration, 0, 1e12, above=True)
         if self.duration * self.rate < 1:
             raise RecogError(
-                f"An event of {self.duration:g} s is less than one sample at {self.rate:g} "
+                f"duration, {self.duration:g} s, is less than one sample at {self.rate:g} "
                 'samples a second. Is "rate" right?'
             )
         check_number("threshold", self.threshold, 0, 1)

@@ -53,11 +53,14 @@ class Filter(Extractor):
     def output_names(self) -> Sequence[str]:
         return ("filtered",)
 
-    def extract(self, X: Data) -> Table:
+    def _check_parameters(self) -> None:
         check_number("rate", self.rate, above=True)
         check_number("order", self.order, 1, MAX_ORDER, whole=True)
         check_number("median", self.median, 1, 1001, whole=True)
-        check_band("(low, high)", (self.low, self.high), self.rate)
+        check_band("low to high", (self.low, self.high), self.rate)
+
+    def extract(self, X: Data) -> Table:
+        self._check_parameters()
         return Table.of({"filtered": each_signal(signals_of(X), None, self._filter, np.empty(0))})
 
     def _filter(self, block: Array) -> list[Array]:
@@ -78,9 +81,9 @@ def check_band(parameter: str, band: object, rate: float) -> None:
     if not isinstance(band, list | tuple) or len(band) != 2:
         raise RecogError(f"{parameter} must be two frequencies, low and high, not {band!r}.")
     low, high = (0 if band[0] is None else band[0]), band[1]
-    check_number(f"The low end of {parameter}", low)
+    check_number(f"{parameter}: the low end", low)
     if high is not None:
-        check_number(f"The high end of {parameter}", high, low, above=True)
+        check_number(f"{parameter}: the high end", high, low, above=True)
     if low >= rate / 2 or (high is not None and high > rate == 1):
         raise RecogError(
             f"{parameter} is {list(band)} Hz, but {rate:g} samples a second hold only "

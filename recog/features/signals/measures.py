@@ -38,6 +38,9 @@ class _Measures(Extractor):
         )
         return range(self.channels)  # type: ignore[arg-type]
 
+    def _check_parameters(self) -> None:
+        self.output_names()
+
     def output_names(self) -> Sequence[str]:
         measures, channels = self._measure_names(), self._channel_names()
         check_size(type(self).__name__, 0, len(measures) * len(channels), 8)
@@ -157,7 +160,7 @@ class Statistics(_Measures):
         names = [self.measures] if isinstance(self.measures, str) else self.measures or _STATISTICS
         for name in names:
             if name not in _STATISTICS:
-                raise RecogError(f'There is no measure "{name}".{suggest(str(name), _STATISTICS)}')
+                raise RecogError(f'measures cannot hold "{name}".{suggest(str(name), _STATISTICS)}')
         return list(dict.fromkeys(names))
 
     def _measure(self, signals: Array) -> Array:

@@ -1,5 +1,6 @@
 """Signals and pen traces as strings of primitives, for grammars to read."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from statistics import NormalDist
 from string import ascii_lowercase
@@ -18,7 +19,40 @@ from recog.features.signals.samples import each_signal, signals_of
 MISSING = "?"
 
 
-class Slopes(Extractor):
+class _Quantiser(Extractor):
+    """Spells values of one channel, by the edges that they lie between."""
+
+    step: int
+    channel: int | None
+
+    @abstractmethod
+    def _scale(self) -> tuple[Array, str]:
+        """Return the checked edges, and the symbols between them."""
+
+    @abstractmethod
+    def _values(self, signals: Array) -> Array:
+        """Return a value for each symbol, from (m, samples)."""
+
+    def _check_parameters(self) -> None:
+        check_number("step", self.step, 1, whole=True)
+        self._scale()
+
+    def extract(self, X: Data) -> Table:
+        self._check_parameters()
+        return Table.of({self.output_names()[0]: each_signal(signals_of(X), None, self._spell, "")})
+
+    def _spell(self, block: Array) -> list[str]:
+        if self.channel is not None or block.shape[1] > 1:
+            check_number("channel", self.channel, 0, block.shape[1] - 1, whole=True)
+        values, (edges, symbols) = self._values(block[:, self.channel or 0]), self._scale()
+        codes = np.zeros(values.shape, dtype=np.uint8)
+        for edge in edges:
+            codes += values > edge
+        codes[np.isnan(values)] = len(symbols)
+        return _strings(Ragged.of_grid(codes), symbols + MISSING)
+
+
+class Slopes(_Quantiser):
     """A symbol for each rise or fall: d, f and u for down, flat and up; D and U where steep.
 
     Parameters
@@ -53,22 +87,18 @@ class Slopes(Extractor):
     def output_names(self) -> Sequence[str]:
         return ("slopes",)
 
-    def extract(self, X: Data) -> Table:
+    def _scale(self) -> tuple[Array, str]:
         limits = rising_numbers("thresholds", self.thresholds, low=0)
         usual = {1: "dfu", 2: "DdfuU"}.get(len(limits), "")
         symbols = _checked_symbols(self.symbols or usual, 2 * len(limits) + 1)
         # A change that equals a threshold takes the gentler symbol, whichever way it goes.
-        edges = np.concatenate([np.nextafter(-limits[::-1], -np.inf), limits])
-        check_number("step", self.step, 1, whole=True)
+        return np.concatenate([np.nextafter(-limits[::-1], -np.inf), limits]), symbols
 
-        def spell(block: Array) -> list[str]:
-            means = _means(_one_channel(block, self.channel), self.step)
-            return _quantised(np.diff(means), edges, symbols)
-
-        return Table.of({"slopes": each_signal(signals_of(X), None, spell, "")})
+    def _values(self, signals: Array) -> Array:
+        return np.diff(_means(signals, self.step))
 
 
-class Levels(Extractor):
+class Levels(_Quantiser):
     """A symbol for each sample's level: a for the lowest, then b and so on.
 
     Parameters
@@ -102,23 +132,19 @@ class Levels(Extractor):
     def output_names(self) -> Sequence[str]:
         return ("levels",)
 
-    def extract(self, X: Data) -> Table:
+    def _scale(self) -> tuple[Array, str]:
         if isinstance(self.levels, Sequence | np.ndarray):
-            edges, standardise = rising_numbers("levels", self.levels), False
+            edges = rising_numbers("levels", self.levels)
         else:
             check_number("levels", self.levels, 2, 200, whole=True)
-            shares = np.arange(1, self.levels) / self.levels
-            edges, standardise = np.array(list(map(NormalDist().inv_cdf, shares))), True
+            edges = np.array(
+                [NormalDist().inv_cdf(at / self.levels) for at in range(1, self.levels)]
+            )
         count = len(edges) + 1
-        symbols = _checked_symbols(self.symbols or ascii_lowercase[:count], count)
-        check_number("step", self.step, 1, whole=True)
+        return edges, _checked_symbols(self.symbols or ascii_lowercase[:count], count)
 
-        def spell(block: Array) -> list[str]:
-            signals = _one_channel(block, self.channel)
-            signals = _standardised(signals) if standardise else signals
-            return _quantised(_means(signals, self.step), edges, symbols)
-
-        return Table.of({"levels": each_signal(signals_of(X), None, spell, "")})
+    def _values(self, signals: Array) -> Array:
+        return _means(signals if np.ndim(self.levels) else _standardised(signals), self.step)
 
 
 class Directions(Extractor):
@@ -155,12 +181,15 @@ class Directions(Extractor):
     def output_names(self) -> Sequence[str]:
         return ("directions",)
 
-    def extract(self, X: Data) -> Table:
+    def _check_parameters(self) -> None:
         check_choice("directions", self.directions, [4, 8, 16])
         check_choice("y_down", self.y_down, [False, True])
         check_number("length", self.length, 1, MAX_COLUMNS, whole=True)
         if self.step is not None:
             check_number("step", self.step, above=True)
+
+    def extract(self, X: Data) -> Table:
+        self._check_parameters()
         return Table.of({"directions": each_signal(signals_of(X), 2, self._spell, "")})
 
     def _spell(self, block: Array) -> list[str]:
@@ -186,12 +215,6 @@ def _checked_symbols(symbols: str, count: int) -> str:
     return symbols
 
 
-def _one_channel(block: Array, channel: int | None) -> Array:
-    if channel is not None or block.shape[1] > 1:
-        check_number("channel", channel, 0, block.shape[1] - 1, whole=True)
-    return block[:, channel or 0]
-
-
 def _standardised(signals: Array) -> Array:
     known = ~np.isnan(signals)
     count = known.sum(axis=1, keepdims=True).clip(1)
@@ -211,15 +234,6 @@ def _means(signals: Array, step: int) -> Array:
     groups = signals[:, : count * step].reshape(len(signals), count, min(step, signals.shape[1]))
     means: Array = np.einsum("mgs->mg", groups) / step
     return means
-
-
-def _quantised(values: Array, edges: Array, symbols: str) -> list[str]:
-    """Spell each row by the number of `edges` that each value is above."""
-    codes = np.zeros(values.shape, dtype=np.uint8)
-    for edge in edges:
-        codes += values > edge
-    codes[np.isnan(values)] = len(symbols)
-    return _strings(Ragged.of_grid(codes), symbols + MISSING)
 
 
 def _strings(codes: Ragged, symbols: str) -> list[str]:

@@ -54,9 +54,15 @@ class Windows(Segmenter):
         self.columns = columns
         self.keep = keep
 
+    def _check_parameters(self) -> None:
+        _check_time("length", self.length, self.rate, 2)
+        if self.step is not None:
+            _check_time("step", self.step, self.rate, 1)
+
     def split(self, raw: Any) -> Table:
-        length = round(_in_samples("length", self.length, self.rate, 2))
-        step = length if self.step is None else _in_samples("step", self.step, self.rate, 1)
+        self._check_parameters()
+        length = round(self.length * self.rate)
+        step = length if self.step is None else round(self.step * self.rate, 6)
         samples, kept = _channels(raw, self.columns, self.keep)
         # Rounding each start, and not the step, keeps the windows from drifting.
         starts = np.arange(0, len(samples) - length + 0.5, step).round().astype(np.intp)
@@ -109,11 +115,17 @@ class Bursts(Segmenter):
         self.columns = columns
         self.keep = keep
 
-    def split(self, raw: Any) -> Table:
-        min_gap = _in_samples("min_gap", self.min_gap, self.rate, 1)
-        shortest = _in_samples("min_duration", self.min_duration, self.rate, 0)
+    def _check_parameters(self) -> None:
+        _check_time("min_gap", self.min_gap, self.rate, 1)
+        _check_time("min_duration", self.min_duration, self.rate, 0)
         if self.threshold is not None:
             check_number("threshold", self.threshold)
+
+    def split(self, raw: Any) -> Table:
+        self._check_parameters()
+        min_gap, shortest = (
+            round(time * self.rate, 6) for time in (self.min_gap, self.min_duration)
+        )
         samples, kept = _channels(raw, self.columns, self.keep)
         active = self._active(samples, min_gap) if len(samples) else np.empty(0, dtype=np.intp)
         starts = active[np.diff(active, prepend=-np.inf) > min_gap]
@@ -195,10 +207,9 @@ def _listed(names: str | Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
-def _in_samples(parameter: str, seconds: float, rate: float, least: int) -> float:
+def _check_time(parameter: str, seconds: float, rate: float, least: int) -> None:
     check_number("rate", rate, 0, 1e12, above=True)
-    check_number(f"At {rate:g} samples a second, {parameter}", seconds, least / rate, 1e12)
-    return round(seconds * rate, 6)
+    check_number(f"{parameter}, at {rate:g} samples a second,", seconds, least / rate, 1e12)
 
 
 def _channels(raw: Any, columns: Sequence[str] | None, keep: Sequence[str]) -> tuple[Array, Table]:

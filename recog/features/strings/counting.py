@@ -52,25 +52,31 @@ class NGrams(Extractor):
         self.max_features = max_features
         self.relative = relative
 
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Learn which stretches occur."""
-        sizes: Any = self.n if isinstance(self.n, list | tuple) and self.n else [self.n]
-        for size in sizes:
+    @property
+    def _sizes(self) -> Any:
+        return self.n if isinstance(self.n, list | tuple) and self.n else [self.n]
+
+    def _check_parameters(self) -> None:
+        for size in self._sizes:
             check_number("n", size, 1, MAX_GRAM_LENGTH, whole=True)
         check_number("max_features", self.max_features, 1, MAX_COLUMNS, whole=True)
         check_choice("relative", self.relative, [False, True])
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Learn which stretches occur."""
+        self._check_parameters()
         symbols = Symbols.of(self._begin_fit(X))
         alphabet = symbols.alphabet()
         rows = symbols.indices(alphabet)
         found: list[tuple[list[int], int]] = []
-        for size in sorted(set(sizes)):
+        for size in sorted(set(self._sizes)):
             shape = _key_shape(len(alphabet), size)
             keys, counts = np.unique(_keys(rows, shape).values, return_counts=True)
             best = np.sort(np.argsort(-counts, kind="stable")[: self.max_features])
             grams = np.transpose(np.unravel_index(keys[best], shape)).tolist()
             found += zip(grams, counts[best].tolist(), strict=True)
         if not found:
-            raise RecogError(f"NGrams cannot be fitted: no row has {min(sizes)} symbols.")
+            raise RecogError(f"NGrams cannot be fitted: no row has {min(self._sizes)} symbols.")
         kept = sorted(sorted(range(len(found)), key=lambda at: -found[at][1])[: self.max_features])
         self.grams_ = [[alphabet[index] for index in found[at][0]] for at in kept]
         self._compile()
@@ -167,11 +173,14 @@ class Counts(Extractor):
     def __init__(self, motifs: Sequence[str] = ()) -> None:
         self.motifs = motifs
 
+    def _check_parameters(self) -> None:
+        self.output_names()
+
     def output_names(self) -> Sequence[str]:
         motifs = [self.motifs] if isinstance(self.motifs, str) else self.motifs
         for motif in motifs:
             if not isinstance(motif, str) or motif in ("", "length"):
-                raise RecogError(f'A motif must be text, not empty and not "length": {motif!r}.')
+                raise RecogError(f'motifs must be text, not empty and not "length": {motif!r}.')
         return (*dict.fromkeys(motifs), "length")
 
     def extract(self, X: Data) -> Table:
@@ -210,15 +219,19 @@ class Runs(Extractor):
     def __init__(self, symbols: str | Sequence[str] | None = None) -> None:
         self.symbols = symbols
 
+    def _check_parameters(self) -> None:
+        if self.symbols is not None:
+            check_symbols("symbols", self.symbols)
+
     def output_names(self) -> Sequence[str]:
         return ("runs", "longest_run", "mean_run")
 
     def extract(self, X: Data) -> Table:
+        self._check_parameters()
         symbols = Symbols.of(X)
         if self.symbols is None:
             _, lengths = symbols.rows.runs()
         else:
-            check_symbols("symbols", self.symbols)
             wanted, lengths = symbols.among(self.symbols).runs()
             lengths = lengths.where(wanted.values)
         mean = lengths.reduce(np.add, 0) / lengths.lengths.clip(1)
@@ -246,8 +259,11 @@ class Collapse(Extractor):
     def output_names(self) -> Sequence[str]:
         return ("collapsed",)
 
-    def extract(self, X: Data) -> Table:
+    def _check_parameters(self) -> None:
         check_number("min_run", self.min_run, 1, whole=True)
+
+    def extract(self, X: Data) -> Table:
+        self._check_parameters()
         symbols = Symbols.of(X)
         heads, lengths = symbols.rows.runs()
         if self.min_run > 1:

@@ -51,11 +51,14 @@ class OneHot(Extractor):
         self.length = length
         self.categories = categories
 
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Learn which symbols occur at each position."""
+    def _check_parameters(self) -> None:
         check_choice("categories", self.categories, [False, True])
         if self.length is not None:
             check_number("length", self.length, 1, whole=True)
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Learn which symbols occur at each position."""
+        self._check_parameters()
         table = self._begin_fit(X)
         several = len(table.names) > 1 and (table.named or self.categories)
         columns = list(table.names) if several else []

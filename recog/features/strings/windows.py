@@ -27,8 +27,11 @@ class Slice(Extractor):
     def output_names(self) -> Sequence[str]:
         return ("slice",)
 
-    def extract(self, X: Data) -> Table:
+    def _check_parameters(self) -> None:
         check_window(self.start, self.stop)
+
+    def extract(self, X: Data) -> Table:
+        self._check_parameters()
         part = slice(self.start, self.stop)
         return Table.of({"slice": [row[part] for row in sequences_of(X)]})
 
@@ -53,9 +56,12 @@ class Share(Extractor):
     def output_names(self) -> Sequence[str]:
         return ("share",)
 
-    def extract(self, X: Data) -> Table:
+    def _check_parameters(self) -> None:
         check_symbols("symbols", self.symbols)
         check_window(self.start, self.stop)
+
+    def extract(self, X: Data) -> Table:
+        self._check_parameters()
         hits = Symbols.of(X).window(self.start, self.stop).among(self.symbols)
         with np.errstate(invalid="ignore"):
             return Table.of({"share": hits.count() / hits.lengths})

@@ -1,0 +1,1 @@
+"""Learning stochastic grammars from labelled strings."""
