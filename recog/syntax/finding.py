@@ -50,6 +50,14 @@ def find(scorer: Scorer, rows: Rows, max_length: int | None) -> dict[str, Array]
     return {"row": row, "label": label, "start": start, "end": end, "distance": distance}
 
 
+def texts(rows: Rows, found: dict[str, Array]) -> Array:
+    """Return the text of each match. Tokens are joined by spaces."""
+    indices, starts, ends = (found[name].tolist() for name in ("row", "start", "end"))
+    symbols = {index: rows.symbols(index) for index in set(indices)}
+    parts = [symbols[i][start:end] for i, start, end in zip(indices, starts, ends, strict=True)]
+    return np.array(list(map(" ".join, parts)) if rows.tokens else parts, dtype=object)
+
+
 def _find_class(
     compiled: Compiled, column: int, encoded: Encoded, max_length: int | None
 ) -> tuple[Array, Array, Array, Array]:

@@ -315,14 +315,15 @@ class Grammar(Written):
         return list(map(Match, *(found[name].tolist() for name in Match._fields)))
 
     def find_all(self, X: Data, max_length: int | None = None) -> dict[str, Array]:
-        """Search many rows at once. Return the columns row, label, start, end and distance.
+        """Search many rows at once. Return the columns row, label, start, end, distance, text.
 
         Examples
         --------
         >>> Grammar('start: "AT"').find_all(["GATTAT", "GG", "AT"])["row"].tolist()
         [0, 0, 2]
         """
-        return self._find(self._scorer.rows(X), max_length)
+        found = self._find(rows := self._scorer.rows(X), max_length)
+        return found | {"text": finding.texts(rows, found)}
 
     def _find(self, rows: Rows, max_length: int | None) -> dict[str, Array]:
         if max_length is not None:
