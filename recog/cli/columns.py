@@ -17,7 +17,9 @@ _STRING_NAMES = ("sequence", "seq", "string", "chain", "text")
 #: Columns that only tell rows apart. In sorted data they would give the labels away.
 _IDENTIFIERS = ("id", "row", "index", "file", "(column1)", "unnamed:0")
 _CLOCK = re.compile(r"(t|time|timestamp|seconds|sample)(\(.*\)|s|ms)?")
-_SAMPLE = slice(1000)
+_SAMPLE_ROWS = 1000
+#: Labels and strings are looked for in this many columns at each end of a table.
+_END_COLUMNS = 30
 
 
 def needed_columns(model: Any) -> list[str]:
@@ -39,23 +41,26 @@ def unread(table: Table, model: Any) -> Table:
 
 
 def find_label(table: Table, model: Any, guess: bool = True) -> str | None:
-    """Return the column with the model's classes, or a label's name, or else guess the last."""
-    sample = unread(table, model)
-    named = [name for name in LABEL_NAMES if name in sample]
-    if named:
-        return sample.select(named).names[0]
+    """Return the column with a label's name or the model's classes, or else guess the last."""
+    rest = unread(table, model)
+    if named := [name for name in LABEL_NAMES if name in rest]:
+        return rest.select(named).names[0]
+    if len(table.names) == 1:
+        return None
     classes = getattr(model, "classes_", ())
     if len(classes):
-        found = [name for name in sample.names if _holds(sample, name, classes)]
-        if len(found) > 1 and guess:
-            raise RecogError(f"Any of {quoted(found)} could hold the labels. Choose with --label.")
+        sample = rest.take(slice(None, None, len(rest) // _SAMPLE_ROWS + 1))
+        ends = dict.fromkeys([*rest.names[:_END_COLUMNS], *rest.names[-_END_COLUMNS:]])
+        found = [
+            name for name in ends if _holds(_values(sample, name) or _values(rest, name), classes)
+        ]
     else:
-        found = [name for name in sample.names[-1:] if guess and _repeats(table, name)]
-    if not found or len(table.names) == 1:
-        return None
-    if guess:
-        click.echo(f'Taking the labels from the column "{found[0]}".', err=True)
-    return found[0]
+        found = [name for name in rest.names[-1:] if guess and _repeats(table, name)]
+    if len(found) > 1:
+        raise RecogError(f"Any of {quoted(found)} could hold the labels. Name one with --label.")
+    if found:
+        click.echo(f'Taking "{found[0]}" for the column of labels.', err=True)
+    return found[0] if found else None
 
 
 def read_labels(table: Table, label: str, model: Any) -> list[str]:
@@ -82,14 +87,14 @@ def _plain(label: str) -> str:
 
 
 def _values(table: Table, name: str) -> list[str]:
-    return list(filter(None, table.select([name]).strings(name)))
+    return list(filter(None, table.strings(name)))
 
 
-def _holds(table: Table, name: str, classes: Any) -> bool:
-    """Whether most of a column's distinct values, or most of the classes, are in both."""
-    if len(set(_values(table.take(_SAMPLE), name))) > max(50, 2 * len(classes)):
+def _holds(cells: list[str], classes: Any) -> bool:
+    """Whether most of a column's distinct values are classes, or most classes are among them."""
+    values = set(cells)
+    if len(values) > max(50, 2 * len(classes)):
         return False
-    values = set(_values(table, name))
     shared = int((match_labels(classes, values) >= 0).sum())
     numbered = all(str(label).isdigit() for label in classes)
     return 2 * shared > (len(values) if numbered else min(len(values), len(classes)))
@@ -103,7 +108,7 @@ def _repeats(table: Table, name: str) -> bool:
 def _is_measure(table: Table, name: str) -> bool:
     """Whether a column holds fractions."""
     try:
-        return bool(np.any(table.take(_SAMPLE).numbers(name) % 1 > 0))
+        return bool(np.any(table.take(slice(_SAMPLE_ROWS)).numbers(name) % 1 > 0))
     except RecogError:
         return False
 
@@ -119,7 +124,7 @@ def find_strings(table: Table) -> str:
         return table.names[0]
     rest = table.without([*identifiers(table), *LABEL_NAMES])
     found = [name for name in _STRING_NAMES if name in rest] or list(rest.names)
-    if len(found) > 1:
+    if 1 < len(found) <= 2 * _END_COLUMNS:
         found = [name for name in found if not _is_measure(rest, name)]
     if len(found) != 1:
         raise RecogError(

@@ -177,7 +177,8 @@ class DataSource:
         X = table.select(chosen.values()).unnamed().bind(list(chosen))
         if self._is_pictures or not len(X):
             return X
-        paths = [name for name in X.names[:_PATH_COLUMNS] if _holds_images(X, name)]
+        first = X.take(slice(1))
+        paths = [name for name in X.names[:_PATH_COLUMNS] if _names_image(first[name][0])]
         if not paths:
             return X
         folder = Path(self.path).parent
@@ -185,9 +186,8 @@ class DataSource:
         return Table.of({name: located.get(name) or X[name] for name in X.names})
 
 
-def _holds_images(table: Table, name: str) -> bool:
-    first = table.take(slice(1))[name][0]
-    return isinstance(first, str) and is_image(first[-20:])
+def _names_image(cell: Any) -> bool:
+    return isinstance(cell, str) and is_image(cell[-20:])
 
 
 def _located(folder: Path, cell: str) -> str:

@@ -125,7 +125,7 @@ def pictures():
     write(
         a_rules="if area > 400 then big\notherwise small",
         a_toml='[segment]\nkind = "scene_objects"\n[members.a]\nfile = "a.rules"\n'
-        '[features.shape]\nkind = "shape_features"\nfrom = "image"\ninvariance = "none"',
+        '[features.shape]\nkind = "shape_features"\nfrom = "image"\ninvariance = []',
     )
 
 

@@ -8,12 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recog.core.arrays import Array
 
 Arrow: TypeAlias = Any
 
 TEXT = pa.large_string()
+_TO_FLOATS = pc.CastOptions.unsafe(pa.float64())
 
 
 def text_array(texts: Sequence[str]) -> Arrow:
@@ -41,9 +43,19 @@ def number_array(numbers: Array) -> Arrow:
 
 def to_floats(array: Arrow) -> Array:
     """Return Arrow numbers, or strings that spell them, as float64 with NaN for null."""
-    floats = array.cast(pa.float64(), safe=False)
+    floats = pc.cast(array, options=_TO_FLOATS)
     values = _values(floats, np.float64)
     return np.where(to_mask(floats.is_null()), np.nan, values) if floats.null_count else values
+
+
+def parse_floats(text: Arrow, mark: str) -> Array:
+    """Read strings with the decimal `mark`, as NaN where empty, or raise ArrowInvalid."""
+    offsets, data = _offsets(text), to_bytes(text)
+    if mark == ",":  # Swapped, so that a point fails.
+        data = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+    filled = np.packbits(offsets[1:] > offsets[:-1], bitorder="little")
+    buffers = [pa.py_buffer(filled), pa.py_buffer(offsets - offsets[0]), data]
+    return to_floats(pa.Array.from_buffers(TEXT, len(text), buffers))
 
 
 def to_mask(array: Arrow) -> Array:
@@ -51,11 +63,19 @@ def to_mask(array: Arrow) -> Array:
     return _values(array.cast(pa.uint8()), np.bool_)
 
 
-def to_bytes(array: Arrow) -> Arrow:
+def to_bytes(text: Arrow) -> Arrow:
     """Return the strings of an array end to end, as one buffer."""
-    _, offsets, data = array.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(array) + 1, array.offset * 8)
-    return data[int(bounds[0]) : int(bounds[-1])]
+    offsets = _offsets(text)
+    return text.buffers()[2][int(offsets[0]) : int(offsets[-1])]
+
+
+def has_any(text: Arrow, signs: bytes) -> bool:
+    """Whether any string holds one of these bytes. This is far quicker than a search of each."""
+    return any(map(to_bytes(text).to_pybytes().__contains__, signs))
+
+
+def _offsets(text: Arrow) -> Array:
+    return np.frombuffer(text.buffers()[1], np.int64, len(text) + 1, text.offset * 8)
 
 
 def _values(array: Arrow, dtype: Any) -> Array:

@@ -15,7 +15,9 @@ from recog.core.errors import RecogError
 from recog.files.tables.arrow import (
     TEXT,
     Arrow,
+    has_any,
     number_array,
+    parse_floats,
     text_array,
     text_scalar,
     to_floats,
@@ -62,7 +64,8 @@ class ArrowColumn(FileColumn):
         """Return each cell's text, without the spaces around it and with plain ones within."""
         text = self.cells.cast(TEXT)
         text = text.fill_null(text_scalar("")) if text.null_count else text
-        return pc.utf8_trim(pc.replace_substring(text, "\u00a0", " "), _PADDING)
+        text = pc.replace_substring(text, "\u00a0", " ") if has_any(text, b"\xa0") else text
+        return pc.utf8_trim(text, _PADDING)
 
     def strings(self) -> list[str]:
         strings: list[str] = self.text().to_pylist()
@@ -76,22 +79,24 @@ class ArrowColumn(FileColumn):
         kind = self.cells.type
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
             return to_floats(self.cells)
-        if kind == TEXT and self.notation.mark != ",":
+        if kind == TEXT and not self.cells.null_count:
             with suppress(pa.ArrowInvalid):
-                return to_floats(self.cells)
-        text = self.text()
+                padded = has_any(self.cells[:100], b" ")
+                cells = pc.ascii_trim_whitespace(self.cells) if padded else self.cells
+                return parse_floats(cells, self.notation.mark)
+        return self._irregular_numbers(self.text())
+
+    def _irregular_numbers(self, text: Arrow) -> Array:
+        """Leave to Python only the cells that are neither missing nor plain."""
+        mark = self.notation.mark or "."
         numbers = np.full(len(text), np.nan)
         present = ~to_mask(pc.is_in(pc.ascii_lower(text), text_array(MISSING)))
-        plain = present & to_mask(pc.match_substring_regex(text, self._plain_number()))
-        pointed = pc.replace_substring(text.take(number_array(np.flatnonzero(plain))), ",", ".")
-        numbers[plain] = to_floats(pointed)
+        pattern = rf"^-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]+)?$"
+        plain = to_mask(pc.match_substring_regex(text, pattern))
+        numbers[plain] = parse_floats(text.take(number_array(np.flatnonzero(plain))), mark)
         for row in np.flatnonzero(present & ~plain).tolist():
             numbers[row] = self._number(text[row].as_py(), row)
         return numbers
-
-    def _plain_number(self) -> str:
-        """Return the pattern of the cells that Arrow can read in bulk."""
-        return rf"^-?[0-9]+([{self.notation.mark or '.'}][0-9]+)?([eE][+-]?[0-9]+)?$"
 
     def _number(self, cell: str, index: int) -> float:
         try:

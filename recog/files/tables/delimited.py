@@ -1,7 +1,7 @@
 """CSV and its relatives.
 
-Arrow parses each block that has one full row on every line. Any other block goes to Python's
-`csv`, which is slower, but strict about quotes and exact about lines.
+Arrow parses each block in which every line is one full row, or empty. Any other block goes to
+Python's `csv`, which is slower, but strict about quotes and exact about lines.
 """
 
 import csv
@@ -16,8 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from recog.core.arrays import Array
 from recog.core.errors import LimitError, RecogError
-from recog.files.tables.arrow import TEXT, Arrow, text_array, text_scalar, to_mask
+from recog.files.tables.arrow import TEXT, Arrow, number_array, text_array, text_scalar, to_mask
 from recog.files.tables.layout import SAMPLE, Layout, Record, find_layout
 from recog.files.tables.numerals import readings
 from recog.files.tables.pieces import MAX_COLUMNS, Piece, Reading
@@ -95,8 +96,11 @@ def read_delimited(
     for block in chain([body] if body else [], rest):
         _check_lengths(block, reading.file)
         if columns := _regular_columns(block, separator, layout.width):
-            yield layout.piece(columns, np.arange(line, line + len(columns[0])))
-            line += len(columns[0])
+            kept, count = _filled_rows(columns), len(columns[0])
+            if len(kept) < count:
+                columns = [column.take(number_array(kept)) for column in columns]
+            yield layout.piece(columns, line + kept)
+            line += count
         else:
             records = _Records(block, rest, line, separator, layout)
             yield from layout.pieces(records)
@@ -113,8 +117,10 @@ def _check_lengths(block: str, file: str) -> None:
 
 
 def _regular_columns(block: str, separator: str, width: int) -> list[Arrow] | None:
-    """Parse a block with Arrow, unless it has a blank, ragged or oddly quoted row."""
+    """Parse a block with Arrow, unless it has a ragged or oddly quoted row."""
     if separator == " " and re.search("  |^ | $", block, re.MULTILINE):
+        return None
+    if width == 1 and '""' in block:  # Arrow reads an empty cell and a blank line alike.
         return None
     if '"' in block:
         mark = f"\\x{ord(separator):02x}"
@@ -133,13 +139,17 @@ def _regular_columns(block: str, separator: str, width: int) -> list[Arrow] | No
         )
     except pa.ArrowInvalid:
         return None
-    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
-    blank = np.ones(len(table), dtype=bool)
+    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+
+
+def _filled_rows(columns: Sequence[Arrow]) -> Array:
+    """Return the indices of the rows that are not blank."""
+    blank = np.ones(len(columns[0]), dtype=bool)
     for column in columns:
         blank &= to_mask(pc.equal(pc.utf8_ltrim_whitespace(column), text_scalar("")))
         if not blank.any():
-            return columns
-    return None
+            break
+    return np.flatnonzero(~blank)
 
 
 class _Records:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 #: What stands for a missing value among numbers, in lower case. Among text it is only text.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?")
 
+_ALIKE = str.maketrans("23456789", "1" * 8)
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[ '\u2019{group}][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
@@ -25,6 +26,8 @@ def readings(cell: str) -> dict[str, float]:
     ({',': 1.5}, {'.': 1500.0, ',': 1.5}, {})
     """
     cell = cell.strip()
+    if cell.isascii() and cell.isdigit():
+        return dict.fromkeys(_NUMBER, float(cell))
     if not cell.isascii() and not any(unicodedata.category(symbol) == "No" for symbol in cell):
         cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
     return {
@@ -44,8 +47,8 @@ class Notation:
     @classmethod
     def seen_in(cls, cells: Iterable[str]) -> "Notation":
         """Take the mark from the cells that can be read in one way only."""
-        marked = (cell for cell in set(cells) if "," in cell or "." in cell)
-        marks = {next(iter(found)) for found in map(readings, marked) if len(found) == 1}
+        shapes = set("\0".join(cells).translate(_ALIKE).split("\0"))
+        marks = {next(iter(found)) for found in map(readings, shapes) if len(found) == 1}
         return cls(marks.pop() if len(marks) == 1 else "")
 
     def value(self, cell: str) -> float:

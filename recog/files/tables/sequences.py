@@ -7,12 +7,18 @@ import numpy as np
 import pyarrow.compute as pc
 
 from recog.core.errors import RecogError
-from recog.files.tables.arrow import number_array, text_array, text_scalar, to_mask
+from recog.files.tables.arrow import (
+    Arrow,
+    has_any,
+    number_array,
+    text_array,
+    text_scalar,
+    to_floats,
+    to_mask,
+)
 from recog.files.tables.numerals import Notation, readings
 from recog.files.tables.pieces import Piece, Reading
 from recog.files.tables.text import check_length
-
-_NOT_SYMBOLS = str.maketrans("", "", " \t\n\u00a0")
 
 
 def read_lines(blocks: Iterable[str], reading: Reading) -> Iterator[Piece]:
@@ -44,26 +50,30 @@ def read_fasta(blocks: Iterable[str], reading: Reading) -> Iterator[Piece]:
     """Yield the columns id, description and sequence."""
     line = 1
     for text in _whole_records(blocks, reading.file):
-        before, *records = re.split(r"^[ \t]*>", text, flags=re.MULTILINE)
-        if _symbols(before):
+        if " >" in text or "\t>" in text:
+            text = re.sub(r"(?m)^[ \t]+>", ">", text)
+        # Each part ends in a line end. The first is whatever stands before the first title.
+        parts = pc.split_pattern(text_array([f"\n{text}".replace("\n>", "\n\n>")]), "\n>").values
+        ends = line - 1 + np.cumsum(to_floats(pc.count_substring(parts, "\n")).astype(np.intp))
+        titles, bodies = _pairs(pc.split_pattern(parts, "\n", max_splits=1))
+        if has_any(bodies, b";# \t\xa0"):
+            bodies = pc.replace_substring_regex(bodies, r"(?m)^[;#].*|[ \t\x{a0}]", "")
+        sequences = pc.replace_substring(bodies, "\n", "")
+        if sequences[0].as_py():
             raise RecogError(f'{reading.file}:{line}: a FASTA record must start with ">".')
-        spans = [part.count("\n") for part in (before, *records)]
-        lines, line = line + np.cumsum(spans)[:-1], line + sum(spans)
-        parts = [record.partition("\n") for record in records]
-        titles = [[*title.split(None, 1), "", ""] for title, _, _ in parts]
-        columns = {
-            "id": [title[0] for title in titles],
-            "description": [title[1] for title in titles],
-            "sequence": [_symbols(body) for _, _, body in parts],
-        }
-        yield Piece({name: text_array(cells) for name, cells in columns.items()}, lines)
+        spaced = pc.binary_join_element_wise(
+            pc.ascii_ltrim_whitespace(titles), text_scalar(""), text_scalar(" ")
+        )
+        ids, descriptions = _pairs(pc.ascii_split_whitespace(spaced, max_splits=1))
+        columns = {"id": ids[1:], "description": descriptions[1:], "sequence": sequences[1:]}
+        yield Piece(columns, ends[:-1])
+        line = ends[-1]
 
 
-def _symbols(body: str) -> str:
-    if ";" in body or "#" in body:
-        body = re.sub(r"(?m)^[;#].*", "", body)
-    body = body.replace("\n", "")
-    return body if body.isalpha() else body.translate(_NOT_SYMBOLS)
+def _pairs(lists: Arrow) -> tuple[Arrow, Arrow]:
+    """Return the first and the second strings of lists of two."""
+    firsts = 2 * np.arange(len(lists))
+    return lists.values.take(number_array(firsts)), lists.values.take(number_array(firsts + 1))
 
 
 def _whole_records(blocks: Iterable[str], file: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ from recog.core.errors import RecogError
 from recog.files.tables.arrow import (
     TEXT,
     Arrow,
+    has_any,
     number_array,
     text_array,
     text_scalar,
@@ -112,14 +113,10 @@ def _join(*parts: Arrow) -> Arrow:
 
 def _escaped(text: Arrow) -> Arrow:
     """Disarm formulas, and quote the cells that need it."""
-    if not len(text):
-        return text
-    # Most columns need neither, and one look at all of their bytes shows it.
-    data = to_bytes(text).to_pybytes()
-    if any(sign in data for sign in b"=+@-\xef"):
+    if has_any(text, b"=+@-\xef"):
         formula = pc.and_not(*(pc.match_substring_regex(text, p) for p in (_FORMULA, _HARMLESS)))
         text = pc.if_else(formula, _join(text_scalar(""), text, text_scalar("'")), text)
-    if any(sign in data for sign in b',;\t"\r\n'):
+    if has_any(text, b',;\t"\r\n'):
         empty, doubled = text_scalar(""), pc.replace_substring(text, '"', '""')
         quoted = _join(empty, doubled, empty, text_scalar('"'))
         text = pc.if_else(pc.match_substring_regex(text, '[,;\t"\r\n]'), quoted, text)
