@@ -108,8 +108,12 @@ def _at(*parameters: float) -> Sequence[float]:
     return parameters
 
 
-def _around(centre: float, width: float, *_: float) -> Sequence[float]:
+def _around(centre: float, width: float) -> Sequence[float]:
     return centre - width, centre, centre + width
+
+
+def _shoulders(centre: float, width: float, slope: float) -> Sequence[float]:
+    return *_around(centre, width), *_around(centre, width * (1 + 1 / abs(slope)))[::2]
 
 
 def _across(*centres_and_slopes: float) -> Sequence[float]:
@@ -167,7 +171,7 @@ SHAPES = {
         _gaussian2,
         lambda left, rise, right, fall: (left - rise, left, right, right + fall),
     ),
-    "bell": Shape(("centre", "width", "slope"), _bell, _around),
+    "bell": Shape(("centre", "width", "slope"), _bell, _shoulders),
     "sigmoid": Shape(("centre", "slope"), _sigmoid, _across),
     "sigmoid_difference": Shape(_TWO_SLOPES, _sigmoid_difference, _across),
     "sigmoid_product": Shape(_TWO_SLOPES, _sigmoid_product, _across),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from recog.conditions.model import Condition, Hedge, Input, Norms, Place, Placed, Term
 from recog.conditions.operators import S_NORMS
 from recog.core.labels import sort_names
-from recog.fuzzy.formulas import Formula
+from recog.fuzzy.formulas import Formula, variables_of
 
 AGGREGATIONS = (*S_NORMS, "sum")
 #: Defuzzifiers of the outline that the concluded terms make together (Mamdani inference).
@@ -105,6 +105,13 @@ class RuleSet:
     def conditions(self) -> list[Condition]:
         """The conditions of all rules but `otherwise`, in order."""
         return [rule.condition for rule in self.rules if rule.condition is not None]
+
+    @property
+    def formula_variables(self) -> list[str]:
+        """The inputs and outputs that the formulas of terms read."""
+        terms = (term for output in self.outputs for term in output.terms)
+        formulas = (term.formula for term in terms if isinstance(term, Expression))
+        return [variable.name for formula in formulas for variable in variables_of(formula)]
 
     @property
     def classes(self) -> list[Conclusion]:

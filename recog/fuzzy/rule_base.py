@@ -190,10 +190,15 @@ class RuleBase(Written):
 
         return problems(self._engine)
 
-    def to_text(self, suffix: str | None = None) -> str:
-        """Return the rules as a file with the given ending; by default as .rules."""
+    def to_text(self, suffix: str | None = None, dialect: str | None = None) -> str:
+        """Return the rules as a file with the given ending; by default as .rules.
+
+        An .fcl file has the `dialect` "fuzzylite" (the default) or "jfuzzylogic".
+        """
         language = (suffix or "rules").lower().removeprefix(".")
-        if language == self._language:
+        if dialect and language != "fcl":
+            raise RecogError("Only an .fcl file has a dialect.")
+        if language == self._language and not dialect:
             return self.text
-        text: str = _format(language).write(self.model)
+        text: str = _format(language).write(self.model, *[dialect] if dialect else [])
         return text

@@ -18,6 +18,8 @@ MAX_OUTPUT_TERMS = 1000
 
 def rule_set_mistakes(model: RuleSet) -> Iterator[Finding]:
     """Yield every mistake, with its place."""
+    if not (model.inputs or model.outputs or model.rules):
+        yield 'There is no rule. A rule reads "if CONDITION then CLASS".', (0, 0)
     concluded = {output.name: [term.name for term in output.terms] for output in model.outputs}
     yield from mistakes(model.inputs, model.conditions, concluded)
     known = dict.fromkeys(declared.name for declared in model.inputs)

@@ -46,7 +46,7 @@ from recog.fuzzy.validation import rule_set_mistakes
 _LANGUAGE = language(
     """
 _statement: input | output | setting | block | rule
-output: "output" name [range] [options] ":" (outcome ","?)+
+output: "output" name [range] [options] (":" (outcome ","?)+)?
 outcome: name "=" formula ["with" NUMBER]
 block: "block" label ":"?
 rule: [label ":"] premise conclusions ["with" NUMBER]
@@ -145,8 +145,6 @@ def read(source: Source) -> RuleSet:
         tuple(_completed(one, shared) for one in _only(_Declared, statements)),
         **{name: shared[name] for name in ("aggregation", "role") if name in shared},
     )
-    if not blocks:
-        builder.complain('There is no rule. A rule reads "if CONDITION then CLASS".')
     for finding in rule_set_mistakes(model):
         builder.complain(*finding)
     builder.finish()

@@ -12,8 +12,7 @@ from recog.conditions.program import Circuit, Node, Program
 from recog.conditions.reader import Reader
 from recog.core.arrays import Array
 from recog.core.errors import Source
-from recog.fuzzy.formulas import variables_of
-from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Conclusion, Expression, Output, RuleSet
+from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Conclusion, Output, RuleSet
 
 if TYPE_CHECKING:
     from recog.fuzzy.inference.outputs import Defuzzifier
@@ -35,13 +34,7 @@ class Engine:
     def __init__(self, model: RuleSet, source: Source) -> None:
         self.model = model
         self._outputs = {output.name: output for output in model.outputs}
-        formulas = [
-            term.formula
-            for output in model.outputs
-            for term in output.terms
-            if isinstance(term, Expression)
-        ]
-        read = [variable.name for formula in formulas for variable in variables_of(formula)]
+        read = model.formula_variables
         self.reader = Reader(model.inputs, model.conditions, source, read, self._outputs)
         self.circuit = circuit = Circuit(self.reader)
         # Rules conclude into the circuit's definitions, which is how later rules test an output.
