@@ -1,1 +1,2 @@
 from .graph import DecisionGraph as DecisionGraph
+from .learner import TreeLearner as TreeLearner

@@ -2,12 +2,11 @@
 
 import copy
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
 from recog.core.arrays import Array
-from recog.core.estimator import parameters
+from recog.core.estimator import fit_with
 from recog.core.labels import UNLABELLED, label_name, match_labels
 from recog.core.member import Member
 from recog.core.table import Table
@@ -28,14 +27,13 @@ def fit_members(engine: Engine, table: Table, y: Array, weights: Array) -> dict[
             views[leaf.member] = leaf
     fitted = {}
     for name, weight in reached.items():
-        rows, member = np.flatnonzero(weight), copy.copy(engine.members[name])
-        options: dict[str, Any] = {}
-        if "sample_weight" in parameters(member.fit) and (weight[rows] != 1).any():
-            options["sample_weight"] = weight[rows]
-        if len(rows):
-            fitted[name] = member.fit(
-                engine.view(views[name], table.take(rows)), y[rows], **options
+        if len(rows := np.flatnonzero(weight)):
+            member, view = (
+                copy.copy(engine.members[name]),
+                engine.view(views[name], table.take(rows)),
             )
+            uneven = weight[rows] if (weight[rows] != 1).any() else None
+            fitted[name] = fit_with(member, view, y[rows], sample_weight=uneven)
     return fitted
 
 

@@ -19,3 +19,4 @@ from .bounds import chernoff_bound as chernoff_bound
 from .generalization import pac_bound as pac_bound
 from .generalization import pac_sample_size as pac_sample_size
 from .generalization import vc_bound as vc_bound
+from .forest import Forest as Forest

@@ -1,0 +1,45 @@
+"""Growing the same trees whatever the units of the columns."""
+
+import numpy as np
+
+from recog.core.arrays import Array
+from recog.core.trees.arrays import LEAF, Trees
+
+
+class Units:
+    """Carries rows to float32, where scikit-learn grows trees, and thresholds back again.
+
+    Left alone, float32 would lose the digits of a column that is far from 0, and scikit-learn
+    would ignore differences under 1e-7. A shift mends the one and a power of two the other, and on
+    whole numbers neither changes any rounding.
+
+    Attributes
+    ----------
+    rows : (n, d) float32
+    """
+
+    def __init__(self, rows: Array) -> None:
+        low, high = np.nan_to_num([np.fmin.reduce(rows), np.fmax.reduce(rows)])
+        self._origin = np.clip(0, low, high)
+        size = np.maximum(high - self._origin, self._origin - low)
+        self._scale = np.ldexp(1.0, np.minimum(64 - np.frexp(size)[1], 1000))
+        self.rows = np.empty(rows.shape, dtype=np.float32, order="F")
+        np.multiply(rows - self._origin, self._scale, out=self.rows, casting="same_kind")
+
+    def steps(self, columns: Array) -> Array:
+        """Return (d,) the least distance between two values of each of `columns`; 0 elsewhere."""
+        steps, columns = np.zeros(len(self._scale)), np.unique(columns[columns != LEAF])
+        for column in columns.tolist():
+            gaps = np.diff(np.sort(self.rows[:, column]))
+            steps[column] = gaps[gaps > 0].min() if (gaps > 0).any() else 0
+        return steps / self._scale
+
+    def restored(self, trees: Trees, nudge: Array | float) -> Trees:
+        """Return the trees in the user's units, each threshold raised by its column's `nudge`.
+
+        A threshold halfway between two values may be a value too. Raising it a little keeps
+        rounding, which depends on the units, from deciding the side of such a row.
+        """
+        column = trees.column
+        threshold = trees.threshold / self._scale[column] + (self._origin + nudge)[column]
+        return trees._replace(threshold=np.where(column == LEAF, 0.0, threshold))

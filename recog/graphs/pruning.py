@@ -1,0 +1,84 @@
+"""Cutting a grown tree back, and making its thresholds fit to be read."""
+
+import math
+
+import numpy as np
+
+from recog.core.arrays import Array
+from recog.core.trees.arrays import LEAF, MISSING, Trees
+from recog.graphs.from_trees import rounded
+
+#: A leaf's error rate is taken so high that its count of errors, or less, has this probability.
+CONFIDENCE = 0.25
+
+
+def pessimistic_cuts(trees: Trees, counts: Array) -> Array:
+    """Return (nodes,) where a leaf is expected to err no more than the subtree that it replaces.
+
+    `counts` are (nodes, k) training weights. This is the error-based pruning of C4.5 (Quinlan,
+    1993), without the raising of subtrees.
+    """
+    from scipy.special import betaincinv
+
+    total, right = counts.sum(axis=1), counts.max(axis=1)
+    errors = (total * betaincinv(total - right + 1, right, 1 - CONFIDENCE)).tolist()
+    cuts = trees.column == LEAF
+    forks = np.flatnonzero(~cuts)[::-1]
+    for node, (low, high, _) in zip(forks.tolist(), trees.children[forks].tolist(), strict=True):
+        below = errors[low] + errors[high]
+        cuts[node] = errors[node] <= below
+        errors[node] = min(errors[node], below)
+    leaves: Array = cuts
+    return leaves
+
+
+def cut_back(trees: Trees, leaf: Array, shares: Array, had_gaps: Array) -> Trees:
+    """Return one tree that ends at the nodes in `leaf`, with their (nodes, k) `shares`, rounded.
+
+    A gap in a column that never had one leads to a last node, which supports no class.
+    """
+    reached = [True] + [False] * (len(leaf) - 1)
+    forks = np.flatnonzero(~leaf)
+    for node, (low, high, _) in zip(forks.tolist(), trees.children[forks].tolist(), strict=True):
+        reached[low] = reached[high] = reached[node]
+    kept = np.flatnonzero(reached)
+    count, leaf = len(kept), np.append(leaf[kept], True)
+    column = np.where(leaf, LEAF, np.append(trees.column[kept], LEAF)).astype(np.int32)
+    children = (np.cumsum(reached) - 1)[trees.children[np.append(kept, 0)]].astype(np.int32)
+    children[~had_gaps[column], MISSING] = count
+    children[leaf] = np.flatnonzero(leaf)[:, None]
+    values = np.vstack([shares[kept[leaf[:-1]]], np.zeros(shares.shape[1])])
+    for mixed in np.flatnonzero(np.count_nonzero(values, axis=1) > 1):
+        values[mixed] = rounded(values[mixed])
+    threshold, traffic = np.append(trees.threshold[kept], 0), np.append(trees.traffic[kept], 0)
+    outcome = np.maximum(leaf.cumsum() - 1, 0)
+    return Trees(column, threshold, children, traffic, outcome, values, trees.roots)
+
+
+def tidied(trees: Trees, rows: Array, steps: Array) -> Trees:
+    """Return the tree with short thresholds, each on the same side of every training value.
+
+    Where a column's values lie on a grid of `steps`, its thresholds lie between the grid's points.
+    """
+    threshold = trees.threshold.copy()
+    movable = (trees.column != LEAF) & np.isfinite(threshold)
+    for column in np.unique(trees.column[movable]).tolist():
+        nodes, step = np.flatnonzero(movable & (trees.column == column)), steps.item(column)
+        values = np.sort(rows[:, column])
+        places = values.searchsorted(threshold[nodes], "right")
+        around = values.take([places - 1, places], mode="clip").tolist()
+        for node, low, high in zip(nodes.tolist(), *around, strict=True):
+            threshold[node] = _tidy(threshold.item(node), low, high, step)
+    return trees._replace(threshold=threshold)
+
+
+def _tidy(threshold: float, low: float, high: float, step: float) -> float:
+    if not 0 < step < high - low + step < math.inf:
+        return threshold
+    point = min(low + ((threshold - low) // step + 0.5) * step, high - step / 2)
+    slack = max(step / 20, min(point - low, high - point) / 100)
+    coarsest = -math.floor(math.log10(slack)) - 2
+    for digits in range(coarsest, coarsest + 3):
+        if abs((short := round(point, digits)) - point) <= slack and low <= short < high:
+            return short
+    return threshold
