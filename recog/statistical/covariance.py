@@ -78,7 +78,8 @@ def class_covariances(moments: Moments, gain: Array, shrinkage: float | str) -> 
             level = _believed(np.trace(white) / max(len(white), 1), 1.0, rows - 1)
             share, extra = _shrinkage(white, level, rows - 1, shrinkage)
             own = share * own + root @ extra @ root.T
-        shrunk.append(own)
+        # A class far wider than the pool needs a ridge in proportion, to outweigh rounding.
+        shrunk.append(own + np.diag(np.diagonal(own)) * _RIDGE / 1000)
     return np.array(shrunk)
 
 

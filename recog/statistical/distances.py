@@ -147,7 +147,7 @@ class VectorPoints(Points):
 
 def gaussian_kernel(exponents: Array) -> Array:
     """Exponentiate in place, short of where `exp` and later products become slow."""
-    if exponents.min() < (least := -300.0 if exponents.itemsize == 8 else -50.0):
+    if exponents.min(initial=0) < (least := -300.0 if exponents.itemsize == 8 else -50.0):
         exponents.clip(least, np.inf, out=exponents)
     return np.exp(exponents, out=exponents)
 

@@ -83,7 +83,7 @@ class GaussianBayes(OnlineLearner):
                [0.119, 0.881]])
         """
         means, covariances = checked_normals(means, covariances)
-        count, width = means.shape
+        count = len(means)
         labels, codes = encode_labels(np.arange(count) if classes is None else classes)
         if sorted(codes) != list(range(count)):
             raise RecogError(f"classes must name each of the {count} means once.")

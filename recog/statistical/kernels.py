@@ -137,14 +137,17 @@ class Potential(KernelSum):
         self._calibrate(potentials.T[some], codes[some], weights[some])
 
     def _charge(self, budgets: Array, ground: float) -> tuple[Array, Array]:
-        """Return (n, k) charges on the prototypes, and the (k, n) potentials that they make."""
+        """Return (n, k) charges on the prototypes, and the (k, n) potentials that they make.
+
+        Both are summed over the passes, which evens out the accidents of the last few charges.
+        """
         rows, codes = self.prototypes_, self.prototype_codes_
         potentials = np.zeros((len(self.classes_), len(rows)))
         charges, random = potentials.T.copy(), np.random.default_rng(self.random_state)
-        for self.n_iter_ in track(range(1, self.max_iter + 1), "Placing charges"):
+        all_charges, all_potentials = charges.copy(), potentials.copy()
+        for done in track(range(self.max_iter), "Placing charges"):
+            self.n_iter_ = done + 1
             due = np.flatnonzero((_leads(potentials, codes)[0] < 0.5) & (budgets > 0))
-            if not len(due):
-                break
             random.shuffle(due)
             for part in slices(len(due), len(rows) // 8):
                 batch = due[part]
@@ -156,7 +159,9 @@ class Potential(KernelSum):
                     for code, signed in (codes[row], charge), (rival, -charge):
                         charges[row, code] += signed
                         potentials[code] += signed * field
-        return charges, potentials
+            all_charges += charges
+            all_potentials += potentials
+        return all_charges, all_potentials
 
 
 def _leads(potentials: Array, codes: Array) -> tuple[Array, Array]:

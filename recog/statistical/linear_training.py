@@ -108,18 +108,18 @@ def _minimize(
         step = -_newton_step(gradient, history, inverse)
         slope = np.vdot(gradient, step)
         if -slope < 2e-6 * value + 1e-9:
-            break
+            return point, iteration
         for length in 0.3 ** np.arange(12):
             next_value, next_gradient = objective(point + length * step)
             if next_value <= value + 1e-4 * length * slope:
                 break
         else:
-            break
+            return point, iteration
         step, change = length * step, next_gradient - gradient
         if (bend := float(np.vdot(step, change))) > 0:
             history = [*history[-9:], (step, change, bend)]
         point, value, gradient = point + step, next_value, next_gradient
-    return point, iteration
+    return point, max_iter
 
 
 def _newton_step(

@@ -69,7 +69,7 @@ class KNearestNeighbors(StringPrototypeLearner):
         return min(int(self.n_neighbors), stored)
 
     def _row_cells(self) -> int:
-        return self._count + len(self.classes_) + getattr(self, "n_features_in_", 0) // 2
+        return 4 * self._count + len(self.classes_) + getattr(self, "n_features_in_", 0) // 2
 
     def _compile(self) -> None:
         super()._compile()

@@ -17,7 +17,7 @@ from recog.core.arrays import Array
 from recog.statistical.distances import Points, VectorPoints
 
 #: A k-d tree wins over a matrix product with at least 2 ** (dimensions + this) points.
-_TREE_EXPONENT = 6
+_TREE_EXPONENT = 7
 #: Up to this many candidates, repeated minima are quicker than a partition.
 _REPEATED_MINIMA = 24
 _ROUGH_CELLS = 1 << 18
@@ -99,8 +99,9 @@ class Search:
         points = self._points
         if isinstance(points, VectorPoints) and self._tree:
             coordinates, power = points.metric.embed(rows), points.metric.power
-            distances, indices = self._tree.query(coordinates, wanted, p=power)
-            return indices, distances, 0.0
+            tree, order = self._tree
+            distances, places = tree.query(coordinates, wanted, p=power)
+            return order[places], distances, 0.0
         if isinstance(points, VectorPoints) and self._multiplies:
             return self._by_product(points.metric.embed(rows), wanted, first)
         return *_smallest(points.distances, rows, len(points), wanted), 0.0
@@ -139,7 +140,8 @@ class Search:
         return self._double[0], self._double[1].astype(np.float32)
 
     @cached_property
-    def _tree(self) -> Any:
+    def _tree(self) -> tuple[Any, Array] | None:
+        """A k-d tree and the point at each of its places, where there are few dimensions."""
         points = self._points
         if not isinstance(points, VectorPoints):
             return None
@@ -149,7 +151,9 @@ class Search:
             return None
         from scipy.spatial import cKDTree
 
-        return cKDTree(points.coordinates, leafsize=32, balanced_tree=False)
+        # Built again on the points in the order of its leaves, it misses the cache less often.
+        order = cKDTree(points.coordinates, leafsize=32).indices
+        return cKDTree(points.coordinates[order], leafsize=32), order
 
     @cached_property
     def _resolution(self) -> float:
