@@ -9,7 +9,7 @@ from recog.core.arrays import Array, Data
 from recog.core.errors import check_choice, check_number
 from recog.core.extractor import Extractor
 from recog.core.table import Table
-from recog.features.images.contrast import masks_in
+from recog.features.images.contrast import check_contrast, masks_in
 from recog.features.images.outlines import Outlines
 from recog.features.images.regions import Regions, framed
 from recog.features.images.stacks import image_column
@@ -65,16 +65,20 @@ class ChainCode(Extractor):
         self.background = background
         self.denoise = denoise
 
-    def output_names(self) -> list[str]:
-        """Return the one column's name, `chain`."""
+    def _check_parameters(self) -> None:
         if self.length is not None:
             check_number("length", self.length, 3, MAX_CHAIN_LENGTH, whole=True)
         check_choice("directions", self.directions, (4, 8))
         check_choice("start", self.start, ("top", "top_left", "farthest", "least"))
+        check_contrast(self.background, self.denoise, threshold=self.threshold)
+
+    def output_names(self) -> list[str]:
+        """Return the one column's name, `chain`."""
         return ["chain"]
 
     def extract(self, X: Data) -> Table:
         """Trace each image: an array or a file."""
+        self._check_parameters()
         (name,), column = self.output_names(), image_column(X)
         chains = np.full(len(column), "", dtype=object)
         for rows, masks in masks_in(column, self.threshold, self.background, self.denoise):

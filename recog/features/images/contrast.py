@@ -26,8 +26,6 @@ _TAIL_DEVIATIONS = 8
 
 def masks_in(column: Table, threshold: float, background: str, denoise: Any) -> Iterator[Stack]:
     """Yield the masks of a column of images, leaving out the rows that show nothing."""
-    check_threshold(threshold)
-    check_contrast(background, denoise, 0)
     cut = (
         (rows, contrast(images, background, denoise, 0) > threshold)
         for rows, images in stacks(column)
@@ -37,17 +35,15 @@ def masks_in(column: Table, threshold: float, background: str, denoise: Any) -> 
             yield rows[shown], masks[shown]
 
 
-def check_threshold(threshold: float) -> None:
-    """Refuse a threshold that does not lie between the two levels."""
-    check_number("threshold, a share of the contrast,", threshold, 0, 1, above=True)
-
-
-def check_contrast(background: str, denoise: Any, flatten: int) -> None:
-    """Refuse options that `contrast` cannot use."""
+def check_contrast(
+    background: str, denoise: Any = 0, flatten: int = 0, threshold: float = 0.5
+) -> None:
+    """Refuse options that cannot be used."""
     check_choice("background", background, ("auto", "dark", "light"))
     if denoise != "auto":
-        check_number('denoise, unless it is "auto",', denoise, 0, MAX_SMOOTHING)
+        check_number('denoise (unless it is "auto")', denoise, 0, MAX_SMOOTHING)
     check_number("flatten", flatten, 0, 10_000, whole=True)
+    check_number("threshold (a share of the contrast)", threshold, 0, 1, above=True)
 
 
 def contrast(images: Array, background: str, denoise: Any, flatten: int) -> Array:
@@ -62,6 +58,8 @@ def contrast(images: Array, background: str, denoise: Any, flatten: int) -> Arra
         background = "dark"
     elif flatten:
         levels, background = _flattened(levels, background, flatten), "dark"
+    else:
+        _remove_tilt(levels)
     if denoise and denoise != "auto":
         return _two_levels(unit_range(smoothed(levels, denoise)), background)[0]
     result = levels.copy() if is_mask else _two_levels(levels, background)[0]
@@ -173,6 +171,29 @@ def _speckled(masks: Array, sigma: float) -> Array:
             others += regions.total(~small)
     speckled: Array = (specks >= _FEWEST_SPECKS) & (specks > others)
     return speckled
+
+
+def _remove_tilt(levels: Array) -> None:
+    """Subtract, in place, light that falls off to one side: a plane that fits the whole border."""
+    _, height, width = levels.shape
+    if min(height, width) < 8:
+        return
+    y, x = np.broadcast_arrays(np.linspace(-1, 1, height)[:, None], np.linspace(-1, 1, width))
+    # Means over quarters of each side let neither noise nor a step pass for a slope.
+    quarters = np.linspace(0, [width, width, height, height], 5, dtype=np.intp).T
+    lengths = np.diff(quarters).ravel()
+    means, *places = (
+        np.add.reduceat(border(values), lengths.cumsum() - lengths, axis=-1) / lengths
+        for values in (levels, y, x)
+    )
+    means -= means.mean(axis=1, keepdims=True)
+    slopes = means @ np.linalg.pinv(places)
+    misfit = ((means - slopes @ np.array(places)) ** 2).sum(axis=1)
+    tilted = np.flatnonzero(misfit < 0.05 * (means**2).sum(axis=1) - 1e-4)
+    for index, (down, across) in zip(tilted, slopes[tilted], strict=True):
+        levels[index] -= down * y[:, :1]
+        levels[index] -= across * x[:1]
+        levels[index] = unit_range(levels[index, None])
 
 
 def _flattened(levels: Array, background: str, width: int) -> Array:

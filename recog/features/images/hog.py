@@ -17,7 +17,8 @@ class HOG(Extractor):
 
     The grid is stretched over the image, so images of any size give the same columns. Each
     gradient is shared between the two nearest directions and the four nearest cells. The values
-    are the square roots of shares, which suits linear learners and distances.
+    are the square roots of shares, which suits linear learners and distances. An image of one
+    level gives NaN, on which learners abstain.
 
     Parameters
     ----------
@@ -53,12 +54,15 @@ class HOG(Extractor):
         self.block = block
         self.background = background
 
-    def output_names(self) -> list[str]:
-        """Return names such as `r0c2_90`: the cell's row and column, and the angle in degrees."""
+    def _check_parameters(self) -> None:
         check_number("cells", self.cells, 1, 32, whole=True)
         check_number("orientations", self.orientations, 2, 36, whole=True)
         check_number("block", self.block, 0, min(self.cells, 4), whole=True)
-        check_contrast(self.background, 0, 0)
+        check_contrast(self.background)
+
+    def output_names(self) -> list[str]:
+        """Return names such as `r0c2_90`: the cell's row and column, and the angle in degrees."""
+        self._check_parameters()
         return list(_names(self.cells, self.orientations, bool(self.signed), self.block))
 
     def extract(self, X: Data) -> Table:
@@ -71,6 +75,7 @@ class HOG(Extractor):
             blocks = np.lib.stride_tricks.sliding_window_view(histograms, (side, side), (1, 2))
             shares = blocks / np.maximum(blocks.sum(axis=(3, 4, 5), keepdims=True), 1e-9)
             features[rows] = np.sqrt(shares).transpose(0, 1, 2, 4, 5, 3).reshape(len(rows), -1)
+        features[~features.any(axis=1)] = np.nan
         return Table.of_matrix(features, names)
 
     def _histograms(self, images: Array) -> Array:

@@ -13,7 +13,6 @@ from recog.features.images.contrast import (
     MAX_SMOOTHING,
     check_contrast,
     check_pixels,
-    check_threshold,
     contrast,
     smoothed,
 )
@@ -27,20 +26,16 @@ _FAINT = 0.25
 
 class _ImageStep(Extractor):
     @abstractmethod
-    def _check(self) -> None:
-        """Refuse bad options."""
-
-    @abstractmethod
     def _apply(self, images: Array) -> Array:
         """Map one (n, height, width) stack to another."""
 
     def output_names(self) -> list[str]:
         """Return the one column's name, `image`."""
-        self._check()
         return ["image"]
 
     def extract(self, X: Data) -> Table:
         """Make a new image of each image: an array or a file."""
+        self._check_parameters()
         (name,), column = self.output_names(), image_column(X)
         cells = np.empty(len(column), dtype=object)
         for rows, images in stacks(column):
@@ -71,7 +66,7 @@ class DenoiseImage(_ImageStep):
         self.method = method
         self.radius = radius
 
-    def _check(self) -> None:
+    def _check_parameters(self) -> None:
         check_choice("method", self.method, ("gaussian", "median", "lee"))
         most = 5 if self.method == "median" else MAX_SMOOTHING
         check_number("radius", self.radius, 0, most, above=True, whole=self.method != "gaussian")
@@ -127,9 +122,8 @@ class ThresholdImage(_ImageStep):
         self.denoise = denoise
         self.flatten = flatten
 
-    def _check(self) -> None:
-        check_threshold(self.threshold)
-        check_contrast(self.background, self.denoise, self.flatten)
+    def _check_parameters(self) -> None:
+        check_contrast(self.background, self.denoise, self.flatten, self.threshold)
 
     def _apply(self, images: Array) -> Array:
         return contrast(images, self.background, self.denoise, self.flatten) > self.threshold
@@ -175,7 +169,7 @@ class NormalizeImage(_ImageStep):
         self.denoise = denoise
         self.flatten = flatten
 
-    def _check(self) -> None:
+    def _check_parameters(self) -> None:
         check_number("size", self.size, 4, 1024, whole=True)
         check_number("margin", self.margin, 0, 0.4)
         check_contrast(self.background, self.denoise, self.flatten)

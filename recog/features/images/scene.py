@@ -8,7 +8,7 @@ from recog.core.arrays import Array
 from recog.core.errors import LimitError, check_number
 from recog.core.extractor import Segmenter
 from recog.core.table import Table
-from recog.features.images.contrast import check_contrast, check_threshold, contrast
+from recog.features.images.contrast import check_contrast, contrast
 from recog.features.images.reading import MAX_IMAGE_PIXELS, border, read_image
 
 MAX_OBJECTS = 200_000
@@ -73,7 +73,7 @@ class SceneObjects(Segmenter):
         """Return a row for each object in `raw`: an image file or an array."""
         from scipy import ndimage
 
-        self._check()
+        self._check_parameters()
         levels = contrast(read_image(raw)[None], self.background, self.denoise, self.flatten)[0]
         labels = self._labels(levels > self.threshold)
         boxes = ndimage.find_objects(labels)
@@ -95,13 +95,12 @@ class SceneObjects(Segmenter):
         places = dict(zip(("top", "left", "bottom", "right"), sides.T, strict=True))
         return Table.of({"image": images, "mask": masks, "x": x, "y": y} | places)
 
-    def _check(self) -> None:
+    def _check_parameters(self) -> None:
         check_number("min_area", self.min_area)
         if self.max_area is not None:
             check_number("max_area", self.max_area, self.min_area)
         check_number("gap", self.gap, 0, 1000, whole=True)
-        check_threshold(self.threshold)
-        check_contrast(self.background, self.denoise, self.flatten)
+        check_contrast(self.background, self.denoise, self.flatten, self.threshold)
 
     def _labels(self, mask: Array) -> Array:
         """Number the objects that are wanted from 1, and give all other pixels 0."""

@@ -9,7 +9,7 @@ from recog.core.arrays import Data
 from recog.core.errors import RecogError, check_choice, check_number, suggest
 from recog.core.extractor import Extractor
 from recog.core.table import Table
-from recog.features.images.contrast import masks_in
+from recog.features.images.contrast import check_contrast, masks_in
 from recog.features.images.measures import GROUPS
 from recog.features.images.shapes import Shapes
 from recog.features.images.stacks import image_column
@@ -66,6 +66,12 @@ class ShapeFeatures(Extractor):
         self.min_part = min_part
         self.min_hole = min_hole
 
+    def _check_parameters(self) -> None:
+        self.output_names()
+        check_number("min_part", self.min_part, 0, 1)
+        check_number("min_hole", self.min_hole, 0, 1)
+        check_contrast(self.background, self.denoise, threshold=self.threshold)
+
     def output_names(self) -> list[str]:
         """Return the names of the chosen measures."""
         ignored = _listed(self.invariance)
@@ -80,16 +86,15 @@ class ShapeFeatures(Extractor):
                 names.append(wanted)
             else:
                 hint = suggest(wanted, [*GROUPS, *_GROUP_OF])
-                raise RecogError(f'There is no shape measure "{wanted}".{hint}')
+                raise RecogError(f'measures names "{wanted}", which is not a shape measure.{hint}')
         if not names:
-            raise RecogError(f"No measure in {self.measures} has the invariance {ignored}.")
+            raise RecogError(f"measures holds nothing with the invariance {ignored}.")
         return list(dict.fromkeys(names))
 
     def extract(self, X: Data) -> Table:
         """Measure each image: an array or a file."""
+        self._check_parameters()
         names, column = self.output_names(), image_column(X)
-        check_number("min_part", self.min_part, 0, 1)
-        check_number("min_hole", self.min_hole, 0, 1)
         groups = [GROUPS[key] for key in dict.fromkeys(map(_GROUP_OF.__getitem__, names))]
         features = np.full((len(column), len(names)), np.nan)
         for rows, masks in masks_in(column, self.threshold, self.background, self.denoise):

@@ -48,6 +48,13 @@ def test_noise_is_removed_by_default(image):
     assert (made(ThresholdImage(denoise=0), image) != SHAPE).mean() > 0.04
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sloping_light_is_removed_by_default_but_an_edge_is_not(sign):
+    y, x = np.indices(SHAPE.shape) / 50
+    assert (made(ThresholdImage(), sign * (SHAPE + y - 0.5 * x)) == SHAPE).all()
+    assert (made(ThresholdImage(), sign * 1.0 * (x > 1.5)) == (x > 1.5)).all()
+
+
 def test_noise_alone_holds_no_object():
     assert not made(ThresholdImage(), np.random.default_rng(0).normal(size=(200, 200))).any()
 
@@ -56,7 +63,7 @@ def test_noise_alone_holds_no_object():
 def test_flatten_removes_uneven_light(sign):
     lines = np.zeros((90, 200), dtype=bool)
     lines[10:80:10, 10:190] = True
-    page = sign * (np.linspace(0, 3, 200) + lines)
+    page = sign * (3 * np.linspace(-1, 1, 200) ** 2 + lines)
     assert (made(ThresholdImage(flatten=9), page) == lines).all()
     assert (made(ThresholdImage(), page) != lines).mean() > 0.2
 

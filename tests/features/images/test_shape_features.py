@@ -134,7 +134,7 @@ def test_blank_images_give_nan_and_no_images_give_no_rows():
     ("options", "images", "message"),
     [
         ({"measures": ["solidty"]}, [], 'Did you mean "solidity"'),
-        ({"measures": ["bays"]}, [], "No measure"),
+        ({"measures": ["bays"]}, [], "holds nothing"),
         ({"invariance": ["tilt"]}, [], "invariance must be one of"),
         ({"threshold": 128}, [], "share of the contrast"),
         ({}, np.zeros((3, 784)), "reshape flat rows"),
