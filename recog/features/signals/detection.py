@@ -14,6 +14,8 @@ _CLEAR = 8
 _NOISE = 4.5
 #: A peak this much lower than its neighbours may be an echo or an intruder.
 _ECHO, _INTRUDER = 0.5, 0.6
+#: A low peak must be this clear.
+_DROWNED = 3
 
 
 def envelope(signal: Array, width: int) -> Array:
@@ -50,8 +52,18 @@ def find_events(energy: Array, min_gap: int, threshold: float, least: float) -> 
     if len(peaks) > 1:
         peaks = peaks[~_echoes(peaks, energy[peaks], 2 * min_gap)]
     if len(peaks) > 2:
+        peaks = peaks[~_drowned(energy, peaks, min_gap)]
+    if len(peaks) > 2:
         peaks = peaks[~_intruders(peaks, energy[peaks])]
     return peaks
+
+
+def clarity(energy: Array, peaks: Array, min_gap: int) -> Array:
+    """Return how many times higher each peak is than the quiet moments round it, up to 100."""
+    around = energy.take(peaks[:, None] + np.arange(-24, 25) * min_gap // 6, mode="clip")
+    quiet = np.partition(around, 10, axis=1)[:, 10]
+    ratios: Array = energy[peaks] / np.maximum(quiet, energy[peaks] / 100)
+    return ratios
 
 
 def _limits(energy: Array, block: int, threshold: float) -> Array:
@@ -75,6 +87,12 @@ def _echoes(peaks: Array, heights: Array, reach: int) -> Array:
     echo[1:] = close & (heights[1:] < _ECHO * heights[:-1])
     echo[:-1] |= close & (heights[:-1] < _ECHO * heights[1:])
     return echo
+
+
+def _drowned(energy: Array, peaks: Array, min_gap: int) -> Array:
+    """Mark the peaks that are lower than usual, and hardly stand out from a burst of noise."""
+    low = energy[peaks] < 0.75 * running_quantile(energy[peaks], 31)
+    return low & (clarity(energy, peaks, min_gap) < _DROWNED)
 
 
 def _intruders(peaks: Array, heights: Array) -> Array:

@@ -9,7 +9,7 @@ from recog.core.errors import RecogError, check_number, quoted
 from recog.core.extractor import Segmenter
 from recog.core.table import Table
 from recog.features.checks import check_size
-from recog.features.signals.detection import envelope, find_events
+from recog.features.signals.detection import clarity, envelope, find_events
 from recog.features.signals.filtering import band_pass, bridged, check_band
 from recog.features.signals.samples import recording_of
 from recog.features.signals.usual import best_shifts, comparison, rhythm, usual_waves
@@ -49,11 +49,12 @@ class Events(Segmenter):
 
     Notes
     -----
-    The columns are `sample` and `time`, of the largest deflection; `interval`, the time since the
-    last event; `gap_before` and `gap_after`, in usual gaps; `likeness`, the correlation with the
-    usual wave; `novelty`, the distance from it, where 1 is ordinary scatter; `size` and `width`,
-    where 1 is usual; and the arrays `wave`, `usual` and `departure`. The last is the difference of
-    the other two, brought to one size, in units of the usual wave's range.
+    The columns are `sample` and `time`, of the largest deflection; `clarity`, its height over the
+    noise round it; `interval`, the time since the last event; `gap_before` and `gap_after`, in
+    usual gaps; `likeness`, the correlation with the usual wave; `novelty`, the distance from it,
+    where 1 is ordinary scatter; `size` and `width`, where 1 is usual; and the arrays `wave`,
+    `usual` and `departure`. The last is the difference of the other two, brought to one size, in
+    units of the usual wave's range.
 
     Examples
     --------
@@ -93,7 +94,7 @@ class Events(Segmenter):
     def split(self, raw: Any) -> Table:
         self._check_parameters()
         signal = self._signal(raw)
-        peaks = self._peaks(signal)
+        peaks, clear = self._peaks(signal)
         if len(peaks):
             signal = band_pass(signal, self.wave_band, self.rate)
         offsets, core = self._offsets(len(peaks))
@@ -101,7 +102,7 @@ class Events(Segmenter):
         usual = usual_waves(_read(signal, peaks, offsets), unhurried)
         waves = _read(signal, self._aligned(signal, peaks, usual[:, core], offsets[core]), offsets)
         samples = self._deflections(signal, peaks)
-        places = {"sample": samples, "time": samples / self.rate}
+        places = {"sample": samples, "time": samples / self.rate, "clarity": clear}
         likeness = comparison(waves, usual, core, unhurried)
         return Table.of(places | gaps | likeness | {"wave": waves, "usual": usual})
 
@@ -129,14 +130,16 @@ class Events(Segmenter):
             raise RecogError(f'Events reads one signal. Set "column" to one of {names}.')
         return bridged(samples[:, 0])
 
-    def _peaks(self, signal: Array) -> Array:
+    def _peaks(self, signal: Array) -> tuple[Array, Array]:
+        """Return the places of the events, and how clear each is."""
         width = round(self.duration * self.rate)
         if len(signal) <= width:
-            return np.empty(0, dtype=np.intp)
+            return np.empty(0, dtype=np.intp), np.empty(0)
         centred = signal - np.median(signal[:: len(signal) // 10_000 + 1])
         energy = envelope(band_pass(centred, self.band, self.rate), width)
         min_gap = max(1, round((self.min_gap or 2.5 * self.duration) * self.rate))
-        return find_events(energy, min_gap, self.threshold, self.min_height)
+        peaks = find_events(energy, min_gap, self.threshold, self.min_height)
+        return peaks, clarity(energy, peaks, min_gap)
 
     def _offsets(self, count: int) -> tuple[Array, slice]:
         """Return the places of a wave's samples about its peak, and those of the event itself."""
