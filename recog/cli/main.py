@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import sys
 
 import click
@@ -30,6 +31,8 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> None:
+        # Arrow's own allocator is no quicker here, and reserves a gigabyte of address space.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         try:

@@ -30,6 +30,7 @@ _SEPARATORS = "\t;|, "
 #: The separator of a file that has one column: ASCII's own, which no text holds.
 ONE_COLUMN = "\x1f"
 _SAMPLE_LENGTH = 2**18
+_LONGEST_SAMPLE = 40 * MAX_COLUMNS
 
 
 def sample_of(text: str, separator: str) -> list[Record]:
@@ -52,7 +53,7 @@ def head_of(block: str) -> str:
     end = 0
     for _ in range(4):
         end = block.find("\n", end) + 1 or len(block)
-    return block[: max(end, block.rfind("\n", 0, _SAMPLE_LENGTH) + 1)][:MAX_ROW_LENGTH]
+    return block[: max(end, block.rfind("\n", 0, _SAMPLE_LENGTH) + 1)][:_LONGEST_SAMPLE]
 
 
 def find_separator(head: str) -> tuple[str, float]:
