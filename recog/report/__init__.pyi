@@ -1,1 +1,3 @@
 from .page import write_report as write_report
+from .rule_drawing import draw_rules as draw_rules
+from .rule_drawing import rules_figure as rules_figure
