@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from recog.conditions.language import source_of
+from recog.conditions.reader import Reader
 from recog.core.arrays import Array, Data
 from recog.core.errors import Problem, RecogError, check_choice, quoted
 from recog.core.evidence import Evidence
@@ -95,9 +96,14 @@ class RuleBase(Written):
         return self._engine.model
 
     @property
+    def reader(self) -> Reader:
+        """What turns rows into the values that the rules test."""
+        return self._engine.reader
+
+    @property
     def columns(self) -> Sequence[str]:
         """The columns of the inputs, in the order in which a bare array holds them."""
-        return self._engine.reader.columns
+        return self.reader.columns
 
     @property
     def outputs(self) -> list[str]:
@@ -109,7 +115,7 @@ class RuleBase(Written):
 
     def firing(self, X: Data) -> Array:
         """Return (n, rules): how far each rule's condition holds, times its weight."""
-        return self._engine.firing.bounds(self._engine.reader.read(X))[0].T
+        return self._engine.firing.bounds(self.reader.read(X))[0].T
 
     def degrees(self, X: Data) -> Array:
         """Return (n, classes): the aggregated strength of the rules for each of `classes_`."""
@@ -118,7 +124,7 @@ class RuleBase(Written):
                 f"{self.source} concludes no class, only the outputs {quoted(self.outputs)}. "
                 "Use infer."
             )
-        return self._engine.degrees.bounds(self._engine.reader.read(X))[0].T
+        return self._engine.degrees.bounds(self.reader.read(X))[0].T
 
     def infer(self, X: Data, previous: Mapping[str, float] | None = None) -> dict[str, Array]:
         """Return the (n,) values of each output: NaN, or its default, where no rule fires.
@@ -138,7 +144,7 @@ class RuleBase(Written):
         """
         if not self.model.outputs:
             raise RecogError(f"{self.source} has no numeric output. Use classify or predict.")
-        return self._engine.infer(self._engine.reader.read(X), previous or {})
+        return self._engine.infer(self.reader.read(X), previous or {})
 
     def evidence(self, X: Data) -> Evidence:
         """Return the degrees as support. Sums are scaled so that none is above 1."""
@@ -174,7 +180,7 @@ class RuleBase(Written):
 
     def clauses(self, X: Data) -> list[Clause]:
         """Return each rule with how far its condition holds, once for each class it concludes."""
-        degrees, _ = self._engine.conditions.bounds(self._engine.reader.read(X))
+        degrees, _ = self._engine.conditions.bounds(self.reader.read(X))
         labels = dict(zip(self.model.classes, self.classes_, strict=True))
         clauses = []
         for rule, degree in zip(self.model.rules, degrees, strict=True):

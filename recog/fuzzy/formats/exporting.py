@@ -129,7 +129,10 @@ class Portable:
                 )
                 for one in rule.conclusions
             )
-            rules.append(Rule(condition, conclusions, rule.weight))
+            # Apart, hedged conclusions cannot reach each other as they do in fuzzylite.
+            apart = any(one.hedges for one in conclusions)
+            groups = [(one,) for one in conclusions] if apart else [conclusions]
+            rules += [Rule(condition, group, rule.weight) for group in groups]
         return replace(block, rules=tuple(rules), name=block.name and identifier(block.name))
 
     def _no_other(self, rule: Rule, block: Block) -> Condition:

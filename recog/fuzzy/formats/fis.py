@@ -20,6 +20,7 @@ from recog.fuzzy.formats.importing import (
     always,
     bounded,
     by_its_terms,
+    carried_over,
 )
 from recog.fuzzy.formats.vocabulary import FIS, FUZZYLITE_FIS_SHAPES, MATLAB_SHAPES
 from recog.fuzzy.formulas import Formula
@@ -185,10 +186,9 @@ class _Reader(Importer):
                     tests.append(_test(variable.name, term, hedges, place(cell)))
         if not tests or not conclusions:
             self.complain(f"This rule has no {'conclusion' if tests else 'condition'}.", at)
+        concluded = carried_over(conclusions) if self.fuzzylite else tuple(conclusions)
         joined = And(tuple(tests)) if number(connective) == 1 else Or(tuple(tests))
-        return Rule(
-            tests[0] if len(tests) == 1 else joined, tuple(conclusions), number(weight), at=at
-        )
+        return Rule(tests[0] if len(tests) == 1 else joined, concluded, number(weight), at=at)
 
     def _term_of(
         self, cell: Token, variable: Input | Output
@@ -204,6 +204,12 @@ class _Reader(Importer):
         if not 0 < index <= len(variable.terms):
             return None
         hedges = (FUZZYLITE_CODES if self.fuzzylite else OCTAVE_CODES).get(code, (code / 10,))
+        if (
+            hedges
+            and not self.fuzzylite
+            and getattr(variable, "defuzzifier", "") in OUTLINE_DEFUZZIFIERS
+        ):
+            self.complain("Octave's hedge on the shape of an output is not supported.", place(cell))
         return variable.terms[index - 1].name, ("not",) * (value < 0) + hedges
 
 

@@ -36,10 +36,7 @@ def write(model: RuleSet) -> str:
     portable = Portable(model, "FIS", lambda name: " ".join(name.replace("'", " ").split()))
     model = portable.model
     block = _only_block(model)
-    tests = [test for condition in model.conditions for test in tests_in(condition)]
-    fuzzylite = any(
-        {"indeed", "seldom"} & set(getattr(test, "hedges", ())) for test in tests
-    ) or any(output.defuzzifier == "middle_of_first_maximum" for output in model.outputs)
+    fuzzylite = _needs_fuzzylite(model)
     codes = FUZZYLITE_CODES if fuzzylite else OCTAVE_CODES
     rows = [_row(part, model, codes) for rule in block.rules for part in _flat(rule, model, block)]
     sections = {"System": list(_system(model, block, len(rows), "6.0" if fuzzylite else "2.0"))}
@@ -56,6 +53,16 @@ def write(model: RuleSet) -> str:
         if output.default is not None or output.no_rule != "default"
     ]
     return "".join(f"% {note}\n" for note in notes) + "\n\n".join(paragraphs) + "\n"
+
+
+def _needs_fuzzylite(model: RuleSet) -> bool:
+    """Whether the file must be marked as fuzzylite's, for it to be read in that tool's meaning."""
+    tests = (test for condition in model.conditions for test in tests_in(condition))
+    return (
+        any({"indeed", "seldom"} & set(test.hedges) for test in tests if isinstance(test, Is))
+        or any(one.hedges for rule in model.rules for one in rule.conclusions)
+        or any(output.defuzzifier == "middle_of_first_maximum" for output in model.outputs)
+    )
 
 
 def _only_block(model: RuleSet) -> Block:

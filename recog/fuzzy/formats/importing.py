@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from lark import Token, v_args
@@ -50,6 +51,14 @@ class WrittenTerm:
     kind: Token
     numbers: Sequence[float] = ()
     formula: Formula | None = None
+
+
+def carried_over(conclusions: Sequence[Conclusion]) -> tuple[Conclusion, ...]:
+    """In fuzzylite, a hedge in one conclusion goes on to weaken those that follow it."""
+    carried = accumulate(
+        conclusions, lambda last, one: replace(one, hedges=one.hedges + last.hedges)
+    )
+    return tuple(carried)
 
 
 def always(name: str, at: tuple[int, int]) -> Condition:
@@ -105,7 +114,9 @@ class Importer(FormulaBuilder):
 
     def rule(self, word: Token, condition: Condition, *rest: Any) -> Rule:
         *conclusions, weight = rest
-        return Rule(condition, tuple(conclusions), parsing.number(weight or "1"), at=place(word))
+        return Rule(
+            condition, carried_over(conclusions), parsing.number(weight or "1"), at=place(word)
+        )
 
     def input_term(self, written: WrittenTerm, *tables: Mapping[str, Spelling]) -> Term:
         """Return a term that has a shape."""
