@@ -92,9 +92,7 @@ def main(arguments=None):
         model.fit(flowers[columns], species)
 
     normals = models["GaussianBayes"][0].distributions()
-    print(
-        f"\nIf the species are normal, the least possible error is {recog.bayes_error(*normals):.1%}."
-    )
+    print(f"\nIf the species are normal, the Bayes error is {recog.bayes_error(*normals):.1%}.")
     print(f"Chernoff's bound is {recog.chernoff_bound(*normals):.1%}.\n")
     print(models["Dispatcher"][0].explain(flowers[70:71])[0])
 

@@ -107,7 +107,8 @@ def medoids(strings: Array, weights: Array, size: int) -> tuple[Array, Array]:
     some = np.union1d(some, np.argsort(-weights, kind="stable")[:size])
     strings, shares = strings[some], weights[some] * weights.sum() / weights[some].sum()
     distances = StringPoints(strings).distances(strings)
-    chosen, nearest = [], np.full(len(strings), np.inf)
+    chosen: list[int] = []
+    nearest = np.full(len(strings), np.inf)
     while len(chosen) < size and nearest.any():
         chosen.append((np.minimum(distances, nearest) @ shares).argmin())
         nearest = np.minimum(nearest, distances[chosen[-1]])

@@ -100,7 +100,7 @@ def class_variances(moments: Moments, gain: Array, shrinkage: float | str) -> Ar
 def whitener(covariance: Array) -> tuple[Array, float]:
     """Return W such that W @ covariance @ W.T is the identity, and the log determinant."""
     root = np.linalg.cholesky(covariance)
-    return np.linalg.inv(root), 2 * float(np.log(np.diagonal(root)).sum())
+    return np.tril(np.linalg.inv(root)), 2 * float(np.log(np.diagonal(root)).sum())
 
 
 def widened(matrix: Array, gain: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from recog.core.arrays import Array
+from recog.statistical.discriminants import LinearScores
 
 #: Below this many points, results are laid out point by point, which suits reductions over them.
 _FEW_POINTS = 128
@@ -112,9 +113,9 @@ class VectorPoints(Points):
         )
 
     @cached_property
-    def _linear(self) -> tuple[Array, Array]:
+    def _linear(self) -> LinearScores:
         slopes, offsets = self.metric.fold(2 * self.coordinates)
-        return slopes, (offsets - (self.coordinates**2).sum(axis=1))[:, None]
+        return LinearScores(slopes, offsets - (self.coordinates**2).sum(axis=1))
 
     def distances(self, rows: Array) -> Array:
         if self.metric.norm == "euclidean":
@@ -137,12 +138,7 @@ class VectorPoints(Points):
         return squares
 
     def closeness(self, rows: Array) -> Array:
-        if self.metric.norm != "euclidean":
-            return super().closeness(rows)
-        slopes, offsets = self._linear
-        scores: Array = slopes @ rows.T
-        scores += offsets
-        return scores.T
+        return self._linear(rows) if self.metric.norm == "euclidean" else super().closeness(rows)
 
 
 def gaussian_kernel(exponents: Array) -> Array:

@@ -1,6 +1,6 @@
 """The Bayes classifier for normally distributed classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +10,9 @@ from recog.core.errors import RecogError, check_choice
 from recog.core.estimator import fitted_state
 from recog.core.labels import encode_labels
 from recog.statistical import covariance as estimates
+from recog.statistical.discriminants import DiagonalScores, LinearScores, QuadraticScores
 from recog.statistical.moments import Columns, Form, Moments
-from recog.statistical.normals import Priors, checked_normals, class_priors
+from recog.statistical.normals import Priors, check_priors, checked_normals, class_priors
 from recog.statistical.online import OnlineLearner
 
 _FORMS: dict[str, Form] = {
@@ -156,6 +157,7 @@ class GaussianBayes(OnlineLearner):
 
     def _check_parameters(self) -> None:
         check_choice("covariance", self.covariance, _FORMS)
+        check_priors(self.priors)
         estimates.check_shrinkage(self.shrinkage)
 
     def _locations(self) -> list[Array]:
@@ -196,51 +198,35 @@ class GaussianBayes(OnlineLearner):
         self.means_ = moments.means
         self.priors_ = class_priors(self.priors, self.classes_[self._seen], moments.weights)
         cautious = self.shrinkage == "auto"
-        self.caution_ = estimates.caution(moments, np.count_nonzero(gain)) if cautious else 1.0
+        self.caution_ = estimates.caution(moments, int((gain > 0).sum())) if cautious else 1.0
 
     def _row_cells(self) -> int:
-        return self.n_features_in_ * (len(self.means_) + 1 if self._form == "full" else 2)
+        if self._form == "full":
+            return self.n_features_in_ + len(self.means_) * min(self.n_features_in_, 64)
+        return super()._row_cells()
 
     def _compile(self) -> None:
         super()._compile()
-        self._center = self.columns_["mean"][:, None]
-        means = self.means_ - self._center.T
-        if self._form == "diagonal":
-            known = np.where(self.covariances_ > 0, self.covariances_, np.inf)
-            self._squares = -0.5 / known / self.caution_
-            self._weights = means / known / self.caution_
-            sizes = (np.log(known, where=known < np.inf, out=0 * means) + means**2 / known).sum(1)
-        else:
-            whiten, sizes = _whiteners(self.covariances_)
-            white_means = (whiten @ means[:, :, None])[:, :, 0]
-            if self._form == "pooled":
-                self._weights = white_means @ whiten[0] / self.caution_
-                sizes = (white_means**2).sum(axis=1)
-            else:
-                # One product whitens a row, with a 1 appended, about every class's mean.
-                affine = np.concatenate([whiten, -white_means[:, :, None]], axis=2)
-                self._weights = np.concatenate(affine) * np.sqrt(0.5 / self.caution_)
+        self._discriminant = self._discriminant_function()
+
+    def _discriminant_function(self) -> Callable[[Array], Array]:
+        center, half = self.columns_["mean"], 0.5 / self.caution_
         with np.errstate(divide="ignore"):
-            self._offsets = (np.log(self.priors_) - 0.5 * sizes / self.caution_)[:, None]
-        if self._form == "pooled":
-            self._offsets -= self._weights @ self._center
+            offsets = np.log(self.priors_)
+        if self._form == "diagonal":
+            known = self.covariances_ > 0
+            variances = np.where(known, self.covariances_, 1)
+            offsets -= half * np.log(variances).sum(axis=1)
+            return DiagonalScores(half * known / variances, self.means_, center, offsets)
+        whiten, sizes = _whiteners(self.covariances_)
+        if self._form == "full":
+            return QuadraticScores(whiten * half**0.5, self.means_, center, offsets - half * sizes)
+        white = (self.means_ - center) @ whiten[0].T
+        slopes = 2 * half * white @ whiten[0]
+        return LinearScores(slopes, offsets - half * (white**2).sum(axis=1) - slopes @ center)
 
     def _scores(self, rows: Array) -> Array:
-        scores: Array
-        if self.covariance == "pooled":
-            scores = self._weights @ rows.T
-        elif self.covariance == "full":
-            lifted = np.ones((len(rows), rows.shape[1] + 1))
-            np.subtract(rows, self._center.T, out=lifted[:, :-1])
-            white = (self._weights @ lifted.T).reshape(len(self._offsets), -1, len(rows))
-            scores = -np.einsum("kdn,kdn->kn", white, white)
-        else:
-            centred = rows.T - self._center
-            scores = self._weights @ centred
-            centred *= centred
-            scores += self._squares @ centred
-        scores += self._offsets
-        return scores.T
+        return self._discriminant(rows)
 
 
 def _whiteners(covariances: Array) -> tuple[Array, Array]:

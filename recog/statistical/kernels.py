@@ -130,8 +130,7 @@ class Potential(KernelSum):
         # In many dimensions every potential is well above 0, and that common part slows learning.
         ground = 0.9 * min(self._kernel(rows[[row]]).min() for row in some[:20])
         charges, potentials = self._charge(weights / weights.mean() * _MOST_CHARGE, ground)
-        kept = charges.any(axis=1)
-        kept[0] |= not kept.any()
+        kept = np.unique(np.nonzero(charges)[0]) if charges.any() else some[:1]
         self._keep(rows[kept], codes[kept], weights[kept])
         self.coef_, self.intercept_ = charges[kept], -ground * charges.sum(axis=0)
         self._calibrate(potentials.T[some], codes[some], weights[some])

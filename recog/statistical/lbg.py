@@ -62,12 +62,15 @@ class LBG(ReadsNumbers, Extractor):
     def __sklearn_is_fitted__(self) -> bool:
         return "cluster_centers_" in self.__dict__
 
-    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn the codebook from all the vectors or frames. Labels are not used."""
+    def _check_parameters(self) -> None:
         check_number("n_clusters", self.n_clusters, 1, whole=True)
         check_number("tol", self.tol)
         if self.n_clusters > MAX_CODES:
             raise LimitError(f"n_clusters is {self.n_clusters:,}, and the limit is {MAX_CODES:,}.")
+
+    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the codebook from all the vectors or frames. Labels are not used."""
+        self._check_parameters()
         given = Table.of(X)
         frames, lengths = _frames(given) if _holds_frames(given) else (given, None)
         table = self._begin_fit(frames)

@@ -6,6 +6,7 @@ from recog.core.arrays import Array, softmax
 from recog.core.errors import check_choice, check_number
 from recog.statistical import covariance as estimates
 from recog.statistical.calibration import sample, sharpness
+from recog.statistical.discriminants import LinearScores
 from recog.statistical.linear_training import Design, logistic, perceptron
 from recog.statistical.moments import Form, Moments, placed
 from recog.statistical.online import OnlineLearner
@@ -150,12 +151,10 @@ class Linear(OnlineLearner):
 
     def _compile(self) -> None:
         super()._compile()
-        self._offsets = self.intercept_[:, None]
+        self._discriminant = LinearScores(self.coef_, self.intercept_)
 
     def _scores(self, rows: Array) -> Array:
-        scores: Array = self.coef_ @ rows.T
-        scores += self._offsets
-        return scores.T
+        return self._discriminant(rows)
 
     def _effects(self, row: Array, odds: float, best: int, rival: int) -> Array:
         effects: Array = (self.coef_[best] - self.coef_[rival]) * (row - self.columns_["mean"])

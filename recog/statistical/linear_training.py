@@ -106,7 +106,7 @@ def _minimize(
     history: list[tuple[Array, Array, float]] = []
     for iteration in range(1, max_iter + 1):
         step = -_newton_step(gradient, history, inverse)
-        slope = np.vdot(gradient, step)
+        slope = float(np.vdot(gradient, step))
         if -slope < 2e-6 * value + 1e-9:
             return point, iteration
         for length in 0.3 ** np.arange(12):
@@ -168,7 +168,7 @@ def perceptron(
             corrections[index, rival] -= pull
             vectors += corrections.T @ block
             total += vectors
-            mistakes, steps = mistakes + np.count_nonzero(wrong), steps + 1
+            mistakes, steps = mistakes + int(wrong.sum()), steps + 1
         if not mistakes:
             return vectors, passes
         fewest, stalled = (mistakes, 0) if mistakes < 0.98 * fewest else (fewest, stalled + 1)

@@ -67,7 +67,7 @@ class MLP(NumericLearner):
 
     def _check_parameters(self) -> None:
         for size in self._hidden:
-            check_number("Each of hidden_layer_sizes", size, 1, whole=True)
+            check_number("hidden_layer_sizes, for each layer,", size, 1, whole=True)
         check_choice("activation", self.activation, ("relu", "tanh", "logistic"))
         check_choice("solver", self.solver, ("adam", "lbfgs", "sgd"))
         check_number("alpha", self.alpha, 0, 1e100)

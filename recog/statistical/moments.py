@@ -46,7 +46,7 @@ class Columns:
     @classmethod
     def of(cls, rows: Array, weights: Array) -> Self:
         """Summarise (n, d) rows of any numeric type."""
-        blocks = slices(*rows.shape, least=256)
+        blocks = slices(len(rows), rows.shape[1], least=256)
         return reduce(add, (cls._of_block(rows[part], weights[part]) for part in blocks))
 
     @classmethod

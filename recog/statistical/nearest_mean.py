@@ -4,6 +4,7 @@ import numpy as np
 
 from recog.core.arrays import Array
 from recog.core.errors import check_number
+from recog.core.progress import track
 from recog.statistical.calibration import sample, sharpness
 from recog.statistical.codebook import medoids
 from recog.statistical.distances import VectorPoints
@@ -199,7 +200,7 @@ class LVQ(NearestPrototype):
     def _train(self, rows: Array, codes: Array, weights: Array, passes: int) -> None:
         metric, random = self._metric(), np.random.default_rng(self.random_state)
         self.prototypes_ = self.prototypes_.copy()
-        for done in range(passes if len(self._seen) > 1 else 0):
+        for done in track(range(passes if len(self._seen) > 1 else 0), "Moving prototypes"):
             rates = weights * (self.learning_rate * (1 - done / passes) / weights.mean())
             for batch in shuffled_batches(len(rows), random):
                 block = rows[batch]

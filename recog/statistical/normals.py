@@ -38,10 +38,16 @@ def checked_normals(means: Any, covariances: Any) -> tuple[Array, Array]:
     return means, covariances
 
 
+def check_priors(priors: Priors) -> None:
+    """Refuse a name that stands for no priors. Numbers are checked against the classes."""
+    if isinstance(priors, str):
+        check_choice("priors", priors, ("estimated", "equal"))
+
+
 def class_priors(priors: Priors, classes: Array, weights: Array) -> Array:
     """Return the (k,) priors that a `priors` parameter stands for."""
+    check_priors(priors)
     if priors is None or isinstance(priors, str):
-        check_choice("priors", priors or "estimated", ("estimated", "equal"))
         return _shares(np.ones(len(classes)) if priors == "equal" else weights, len(classes))
     if isinstance(priors, Mapping):
         places = match_labels(classes, priors)

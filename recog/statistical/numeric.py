@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from recog.core.evidence import TIE_TOLERANCE, Evidence
 from recog.core.labels import labels_at
 from recog.core.member import Learner
 from recog.core.reason import Reason
-from recog.statistical.moments import BLOCK_CELLS, placed, slices
+from recog.statistical.moments import BLOCK_CELLS
 from recog.statistical.reading import ReadsNumbers
 
 #: How many features or prototypes an explanation lists.
@@ -45,9 +45,6 @@ class NumericLearner(ReadsNumbers, Learner):
         results are the fastest.
         """
 
-    def _check_parameters(self) -> None:
-        """Refuse bad parameters, before anything is fitted."""
-
     def _row_cells(self) -> int:
         """Return how many numbers `_scores` works with for each row."""
         return self.n_features_in_ + len(self.classes_)
@@ -55,7 +52,9 @@ class NumericLearner(ReadsNumbers, Learner):
     def _compile(self) -> None:
         #: The classes that have rows. Subclasses know of no others.
         self._seen = np.flatnonzero(self.class_weights_)
-        self._block_rows = max(16, BLOCK_CELLS // self._row_cells())
+        cells, width = self._row_cells(), vars(self).get("n_features_in_", 0)
+        # A block should fit the cache, but with many columns its product needs more rows to pay.
+        self._block_rows = max(BLOCK_CELLS // cells, min(width, 16 * BLOCK_CELLS // cells), 16)
 
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from the labelled rows. A weight of 2 counts as the row given twice."""
@@ -77,7 +76,7 @@ class NumericLearner(ReadsNumbers, Learner):
 
     def evidence(self, X: Data) -> Evidence:
         """Return each class's probability as its support."""
-        support = self._posteriors(X)
+        support = self._answers(X, _softmax)
         abstained = np.isnan(support[:, 0])
         if abstained.any():
             support[abstained] = 0
@@ -85,47 +84,40 @@ class NumericLearner(ReadsNumbers, Learner):
 
     def predict_proba(self, X: Data) -> Array:
         """Return (n, k) probabilities in the order of `classes_`; uniform without evidence."""
-        support = self._posteriors(X)
+        support = self._answers(X, _softmax)
         if math.isnan(support.item(0) if len(support) == 1 else support[:, 0].sum()):
             support[np.isnan(support[:, 0])] = 1 / len(self.classes_)
         return support
 
     def predict(self, X: Data) -> Array:
         """Return each row's label, or `reject_label`."""
-        support = self._posteriors(X)
-        if len(support) == 1 and not math.isnan(support.item(0)):
-            values = support[0].tolist()
-            least = max(values) * (1 - TIE_TOLERANCE)
-            best = next(code for code, value in enumerate(values) if value >= least)
-            return self.classes_[best : best + 1].copy()
-        codes = np.empty(len(support), dtype=np.intp)
-        for part in slices(*support.shape):
-            top = support[part].max(axis=1, keepdims=True)
-            leading = support[part] >= top * (1 - TIE_TOLERANCE)
-            codes[part] = np.where(np.isnan(top[:, 0]), -1, leading.argmax(axis=1))
-        return labels_at(self.classes_, codes)
+        codes = self._answers(X, _best)
+        answered = len(codes) == 1 and codes.item() >= 0
+        return self.classes_.take(codes) if answered else labels_at(self.classes_, codes)
 
-    def _posteriors(self, X: Data) -> Array:
-        """Return (n, k) probabilities, with NaN in the rows that get no answer."""
+    def _answers(self, X: Data, conclude: Callable[[Array], Array]) -> Array:
+        """Apply `conclude` to the scores of one block of rows after another."""
         self._check_fitted()
         if self._is_plain(X) and 0 < len(X) <= self._block_rows:
-            return self._block_posteriors(0, X)
+            return conclude(self._all_scores(0, X))
         count, blocks = self._blocks(X, self._block_rows)
-        support = np.empty((count, len(self.classes_)), order="F")
+        nothing = conclude(np.empty((0, len(self.classes_))))
+        answers = np.empty((count, *nothing.shape[1:]), nothing.dtype, order="F")
         for start, rows in blocks:
-            support[start : start + len(rows)] = self._block_posteriors(start, rows)
-        return support
+            answers[start : start + len(rows)] = conclude(self._all_scores(start, rows))
+        return answers
 
-    def _block_posteriors(self, start: int, rows: Array) -> Array:
+    def _all_scores(self, start: int, rows: Array) -> Array:
+        """Return scores for all of `classes_`, with NaN in the rows that get no answer."""
         rows, unknown = self._complete(rows, start)
-        support = _softmax(self._scores(rows))
+        scores = self._scores(rows)
         if len(self._seen) < len(self.classes_):
-            silent = np.isnan(support[:, 0])
-            support = placed(support.T, self._seen, len(self.classes_)).T
-            support[silent] = np.nan
+            seen, scores = scores, np.full((len(rows), len(self.classes_)), -np.inf, order="F")
+            scores[:, self._seen] = seen
+            scores[np.isnan(seen[:, 0])] = np.nan
         if unknown is not None:
-            support[unknown] = np.nan
-        return support
+            scores[unknown] = np.nan
+        return scores
 
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
         reasons = []
@@ -177,8 +169,20 @@ class NumericLearner(ReadsNumbers, Learner):
         return str(self.classes_[self._seen[code]])
 
 
+def _best(scores: Array) -> Array:
+    """Return the first class that ties with the best in each row; -1 in a row with NaN."""
+    if len(scores) == 1:
+        values = scores[0].tolist()
+        least = math.nan if math.isnan(sum(values)) else max(values) - TIE_TOLERANCE
+        return np.array([next((code for code, value in enumerate(values) if value >= least), -1)])
+    by_class = np.ascontiguousarray(scores.T)
+    leading = by_class >= by_class.max(axis=0) - TIE_TOLERANCE
+    codes = np.where(leading.any(axis=0), leading.argmax(axis=0), -1)
+    return codes
+
+
 def _softmax(scores: Array) -> Array:
-    if len(scores) > 1:
+    if len(scores) != 1:
         return softmax(scores)
     # For one row, Python's max and sum cost a third of NumPy's reductions.
     row = scores[0]

@@ -7,7 +7,7 @@ from recog.core.errors import check_number
 from recog.statistical.calibration import sample, soft_targets
 from recog.statistical.distances import VectorPoints, gaussian_kernel, neighbour_distance
 from recog.statistical.moments import slices
-from recog.statistical.normals import Priors, class_priors
+from recog.statistical.normals import Priors, check_priors, class_priors
 from recog.statistical.prototypes import PrototypeLearner, Voters
 
 #: The automatic bandwidth is judged on about this many pairs of rows.
@@ -55,6 +55,7 @@ class Parzen(PrototypeLearner):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
+        check_priors(self.priors)
         if self.bandwidth != "auto":
             check_number('bandwidth, unless "auto",', self.bandwidth, 1e-100, 1e100)
 

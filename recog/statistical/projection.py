@@ -27,10 +27,17 @@ class Projection(ReadsNumbers, Extractor):
     _needs_fit = True
     _prefix: ClassVar[str]
 
+    n_components: float | None
     components_: Array
 
     def __sklearn_is_fitted__(self) -> bool:
         return "components_" in self.__dict__
+
+    def _check_parameters(self) -> None:
+        if isinstance(self.n_components, Integral):
+            check_number("n_components", self.n_components, 1)
+        elif self.n_components is not None:
+            check_number("n_components, unless whole,", self.n_components, 0, 1, above=True)
 
     def output_names(self) -> Sequence[str]:
         """Return the names of the components, numbered from 1."""
@@ -57,16 +64,15 @@ class Projection(ReadsNumbers, Extractor):
     def _compile(self) -> None:
         self._origin = self.components_ @ self.columns_["mean"][:, None]
 
-    def _keep(self, axes: Array, variances: Array, wanted: float | None) -> Array:
+    def _keep(self, axes: Array, variances: Array) -> Array:
         """Return the leading `axes`, each with its largest entry positive; note their shares."""
-        shares = variances / (variances.sum() or 1)
+        wanted, shares = self.n_components, variances / (variances.sum() or 1)
         if wanted is None:
             count = len(axes)
         elif isinstance(wanted, Integral):
             check_number("n_components, for this data,", wanted, 1, len(axes), whole=True)
             count = int(wanted)
         else:
-            check_number("n_components, as a share of the variance,", wanted, 0, 1, above=True)
             count = int(np.searchsorted(np.cumsum(shares), wanted - 1e-12)) + 1
         axes, self.explained_variance_ratio_ = axes[:count], shares[: len(axes)][:count]
         largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
@@ -107,19 +113,20 @@ class PCA(Projection):
 
     def fit(self, X: Data, y: Any = None) -> Self:
         """Find the components. Labels are not used."""
+        self._check_parameters()
         table = self._begin_fit(X)
         rows = self._filled(self._survey(table, np.ones(len(table))))
         gain, mean = self._columns.gain(self.scale), self._columns.mean
         if len(rows) >= rows.shape[1]:
             estimates.check_matrices(1, rows.shape[1], "Use fewer columns.")
-            centred = (rows[part] - mean for part in slices(*rows.shape, least=1024))
+            centred = (rows[part] - mean for part in slices(len(rows), len(mean), least=1024))
             scatter = sum(block.T @ block for block in centred)
             squares, axes = np.linalg.eigh(scatter * gain * gain[:, None])
             squares, axes = np.maximum(squares[::-1], 0), axes.T[::-1]
         else:
             _, lengths, axes = np.linalg.svd((rows - mean) * gain, full_matrices=False)
             squares = lengths**2
-        axes = self._keep(axes, squares, self.n_components)
+        axes = self._keep(axes, squares)
         if self.whiten:
             variances = squares[: len(axes), None] / max(len(rows) - 1, 1)
             axes /= np.sqrt(np.where(variances > 1e-13 * variances[0], variances, np.inf))
@@ -154,9 +161,13 @@ class FisherProjection(Projection):
         self.n_components = n_components
         self.shrinkage = shrinkage
 
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        estimates.check_shrinkage(self.shrinkage)
+
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the directions from the labelled rows."""
-        estimates.check_shrinkage(self.shrinkage)
+        self._check_parameters()
         if y is None:
             raise RecogError("FisherProjection requires y to be passed, but the target y is None.")
         table = self._begin_fit(X)
@@ -177,7 +188,7 @@ class FisherProjection(Projection):
         _, lengths, axes = np.linalg.svd(
             apart * np.sqrt(moments.weights)[:, None], full_matrices=False
         )
-        axes = self._keep(axes[: len(present) - 1] @ whiten, lengths**2, self.n_components)
+        axes = self._keep(axes[: len(present) - 1] @ whiten, lengths**2)
         self.components_ = estimates.widened(axes, gain)
         self._compile()
         return self
