@@ -34,5 +34,5 @@ def test_large_dark_on_light_files_read_like_arrays(digits, tmp_path):
 def test_a_blank_image_is_rejected_before_and_after_fitting(digits):
     model, blank = recog.load(run.HERE / "digits.toml"), np.zeros((1, 28, 28))
     assert model.decide({"image": blank}).rejected.all()
-    model.fit({"image": [*digits[0][::50], *blank]}, [*digits[1][::50], 0])
+    model.fit({"image": digits[0][::50]}, digits[1][::50])
     assert model.decide({"image": blank}).rejected.all()

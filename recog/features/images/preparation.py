@@ -9,13 +9,8 @@ from recog.core.arrays import Array, Data
 from recog.core.errors import check_choice, check_number
 from recog.core.extractor import Extractor
 from recog.core.table import Table
-from recog.features.images.contrast import (
-    MAX_SMOOTHING,
-    check_contrast,
-    check_pixels,
-    contrast,
-    smoothed,
-)
+from recog.features.images.contrast import MAX_SMOOTHING, check_contrast, contrast
+from recog.features.images.filters import check_pixels, smoothed
 from recog.features.images.regions import Regions, framed
 from recog.features.images.shapes import central_moments, extent
 from recog.features.images.stacks import image_column, stacks

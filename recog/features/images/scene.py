@@ -83,15 +83,13 @@ class SceneObjects(Segmenter):
                 f"The boxes round the scene's objects are over the limit of {MAX_BOXED_PIXELS:,} "
                 "pixels in all. Set max_area, or split the scene."
             )
-        labels, levels = np.pad(labels, _MARGIN), np.pad(levels, _MARGIN)
         masks, images = np.empty((2, len(boxes)), dtype=object)
         centres = np.empty((2, len(boxes)))
-        for index, (top, left, bottom, right) in enumerate(sides.tolist()):
-            box = slice(top, bottom + 2 * _MARGIN), slice(left, right + 2 * _MARGIN)
-            masks[index] = mask = labels[box] == index + 1
-            images[index] = 255 * levels[box].clip(0, 1) * _with_fringe(mask)
+        for index, box in enumerate(boxes):
+            mask = labels[box] == index + 1
+            masks[index], images[index] = _cut_out(mask, levels[box])
             centres[:, index] = _centroid(mask)
-        y, x = centres + sides.T[:2] - _MARGIN
+        y, x = centres + sides.T[:2]
         places = dict(zip(("top", "left", "bottom", "right"), sides.T, strict=True))
         return Table.of({"image": images, "mask": masks, "x": x, "y": y} | places)
 
@@ -123,11 +121,17 @@ class SceneObjects(Segmenter):
         return np.asarray(labels)
 
 
-def _with_fringe(mask: Array) -> Array:
-    """Add the pixels beside a mask, which hold the soft part of its edge."""
-    grown = mask.copy()
-    grown[1:-1, 1:-1] |= mask[:-2, 1:-1] | mask[2:, 1:-1] | mask[1:-1, :-2] | mask[1:-1, 2:]
-    return grown
+def _cut_out(mask: Array, levels: Array) -> tuple[Array, Array]:
+    """Return an object's mask and image within a margin, given both within its box."""
+    shape = len(mask) + 2 * _MARGIN, mask.shape[1] + 2 * _MARGIN
+    inner = np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    wide, image = np.zeros(shape, dtype=bool), np.zeros(shape, dtype=np.float32)
+    wide[inner], image[inner] = mask, 255 * levels.clip(0, 1)
+    # The pixels beside the mask stay, as they hold the soft part of its edge.
+    image[1:-1, 1:-1] *= (
+        wide[1:-1, 1:-1] | wide[:-2, 1:-1] | wide[2:, 1:-1] | wide[1:-1, :-2] | wide[1:-1, 2:]
+    )
+    return wide, image
 
 
 def _centroid(mask: Array) -> tuple[float, float]:

@@ -55,6 +55,12 @@ def test_sloping_light_is_removed_by_default_but_an_edge_is_not(sign):
     assert (made(ThresholdImage(), sign * 1.0 * (x > 1.5)) == (x > 1.5)).all()
 
 
+def test_hot_pixels_do_not_take_the_place_of_the_object():
+    image = (100 + 60 * SHAPE).astype(np.uint16)
+    image[3, 4] = image[90, 7] = 65535
+    assert (made(ThresholdImage(), image) != SHAPE).sum() == 2
+
+
 def test_noise_alone_holds_no_object():
     assert not made(ThresholdImage(), np.random.default_rng(0).normal(size=(200, 200))).any()
 
@@ -72,6 +78,14 @@ def test_flatten_removes_uneven_light(sign):
 def test_denoising_comes_nearer_the_truth(method):
     truth, noisy = 4 * (0.2 + 0.8 * SHAPE), speckled(SHAPE)
     assert (made(DenoiseImage(method, 2), noisy) - truth).std() < 0.6 * (noisy - truth).std()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 200), (131, 64)])
+@pytest.mark.parametrize("sigma", [0.1, 1.4, 9])
+def test_blur_agrees_with_scipy(shape, sigma):
+    image = np.random.default_rng(0).random(shape)
+    expected = ndimage.gaussian_filter(image, sigma, truncate=3)
+    np.testing.assert_allclose(made(DenoiseImage(radius=sigma), image), expected)
 
 
 def test_normalizing_undoes_place_size_and_slant():
