@@ -1,7 +1,7 @@
 """The one distance kernel: from a batch of rows to a fixed set of vectors or strings."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,7 +72,7 @@ class Points(ABC):
 
     def closeness(self, rows: Array) -> Array:
         """Return minus the (n, m) squared distances, up to a constant for each row."""
-        return -(self.distances(rows) ** 2)
+        return -self.squares(rows)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -96,7 +96,14 @@ class VectorPoints(Points):
     """Vectors in the user's units. Euclidean distances come from one matrix product."""
 
     def __init__(self, points: Array, metric: Metric, factor: float = 1.0) -> None:
-        self.points, self.metric, self._factor = points, metric, factor
+        self.points, self._factor = points, factor
+        # Products are accurate near the centre, and one wild value cannot drag a median away.
+        self.metric = replace(metric, center=self.quantile(0.5))
+
+    def quantile(self, share: float) -> Array:
+        """Return roughly the value, in each column, that this `share` of the points lie below."""
+        some = np.sort(self.points[:: len(self.points) // 32 + 1], axis=0)
+        return np.asarray(some[round(share * (len(some) - 1))], dtype=np.float64)
 
     @cached_property
     def coordinates(self) -> Array:
@@ -113,9 +120,14 @@ class VectorPoints(Points):
         )
 
     @cached_property
-    def _linear(self) -> LinearScores:
+    def _linear(self) -> LinearScores | None:
+        """Closeness straight from raw rows, unless they lie too far from 0 to keep ties exact."""
+        lengths = (self.coordinates**2).sum(axis=1)
+        offset = self.metric.stretch(self.metric.center.copy())
+        if self.metric.norm != "euclidean" or offset @ offset > 1e4 * lengths.mean():
+            return None
         slopes, offsets = self.metric.fold(2 * self.coordinates)
-        return LinearScores(slopes, offsets - (self.coordinates**2).sum(axis=1))
+        return LinearScores(slopes, offsets - lengths)
 
     def distances(self, rows: Array) -> Array:
         if self.metric.norm == "euclidean":
@@ -138,7 +150,7 @@ class VectorPoints(Points):
         return squares
 
     def closeness(self, rows: Array) -> Array:
-        return self._linear(rows) if self.metric.norm == "euclidean" else super().closeness(rows)
+        return self._linear(rows) if self._linear else -self.squares(rows)
 
 
 def gaussian_kernel(exponents: Array) -> Array:

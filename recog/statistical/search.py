@@ -8,6 +8,7 @@ A quick, rough search proposes a few more than k candidates. Only where the last
 next are too close to call are exact distances worked out, and more candidates fetched if needed.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -160,7 +161,8 @@ class Search:
         """How far a distance can move when each number moves by its last few bits."""
         if not isinstance(self._all, VectorPoints):
             return 0.0
-        last_bits = 4 * np.spacing(np.abs(self._all.points).max(axis=0))
+        low, high = self._all.quantile(0.1), self._all.quantile(0.9)
+        last_bits = 4 * np.spacing(np.maximum(-low, high)) * (np.ptp(self._all.points, axis=0) > 0)
         return float((np.abs(self._all.metric.transform) @ last_bits).sum())
 
     @cached_property
@@ -171,10 +173,10 @@ class Search:
         points, count = self._all.coordinates, self.count
         keys = points @ np.random.default_rng(0).random(points.shape[1])
         order = np.argsort(keys, kind="stable")
-        repeats = np.flatnonzero(keys[order[count:]] == keys[order[:-count]])
-        copies = (points[order[1:]] == points[order[:-1]]).all(axis=1) if len(repeats) else repeats
-        runs = np.concatenate([[0], np.cumsum(~copies.astype(bool))])
-        spare = order[repeats[runs[repeats] == runs[repeats + count]] + count]
+        if not (keys[order[count:]] == keys[order[:-count]]).any():
+            return None
+        runs = np.cumsum((points[order] != points[np.roll(order, 1)]).any(axis=1))
+        spare = order[count:][runs[count:] == runs[:-count]]
         return np.delete(np.arange(len(points)), spare) if len(spare) else None
 
     @cached_property
@@ -187,7 +189,8 @@ class Search:
 
 def _error(length: Any, distance: Any, rounding: float) -> Any:
     """Bound the error in a `distance` from a row of squared `length`, found by a product."""
-    in_square = rounding * (2 * length**0.5 + distance) ** 2
+    underflow = 1e-30 if rounding > _SINGLE_ROUNDING else 0
+    in_square = rounding * ((2 * length**0.5 + distance) ** 2 + underflow)
     return 2 * in_square / (distance + in_square**0.5 + 1e-300)
 
 
@@ -202,7 +205,9 @@ def _distances(points: Points, rows: Array, indices: Array) -> Array:
     return np.asarray(edits, dtype=np.float64).reshape(indices.shape)
 
 
-def _smallest(measure: Any, rows: Array, width: int, wanted: int) -> tuple[Array, Array]:
+def _smallest(
+    measure: Callable[[Array], Array], rows: Array, width: int, wanted: int
+) -> tuple[Array, Array]:
     """Return the places and values of the `wanted` least of `measure(rows)`, in rising order."""
     indices, values = np.empty((len(rows), wanted), np.intp), np.empty((len(rows), wanted))
     step = max(_ROUGH_CELLS // width, min(16, 16 * _ROUGH_CELLS // width), 1)

@@ -106,15 +106,15 @@ class SVM(NumericLearner):
 
     def _compile(self) -> None:
         super()._compile()
-        center, gain = self._columns.scaling(self.scale)
-        metric = Metric(self.columns_["mean"] if self.kernel == "rbf" else center, gain)
-        self._points = VectorPoints(self.support_vectors_, metric, -self.gamma_)
+        self._metric = Metric(*self._columns.scaling(self.scale))
+        self._points = VectorPoints(self.support_vectors_, self._metric, -self.gamma_)
+        self._vectors = self._metric.embed(self.support_vectors_)
         edges = np.cumsum([0, *self.n_support_]).tolist()
         self._groups = list(map(slice, edges, edges[1:]))
         self._duals = [np.ascontiguousarray(self.dual_coef_[:, group]) for group in self._groups]
         if self.kernel == "linear":
             pairs = zip(self._duals, self._groups, strict=True)
-            self._duals = [duals @ self._points.coordinates[group] for duals, group in pairs]
+            self._duals = [duals @ self._vectors[group] for duals, group in pairs]
             self._groups = [slice(None)] * len(self._groups)
         # A class never loses to itself.
         against_itself = np.inf if len(self._groups) > 1 else 1.0
@@ -124,10 +124,10 @@ class SVM(NumericLearner):
         """Return (m, n) kernel values; for the linear kernel, the (d, n) coordinates."""
         if self.kernel == "rbf":
             return gaussian_kernel(self._points.squares(rows)).T
-        coordinates = self._points.metric.embed(rows).T
+        coordinates = self._metric.embed(rows).T
         if self.kernel == "linear":
             return coordinates
-        products = self.gamma_ * (self._points.coordinates @ coordinates) + self.coef0
+        products = self.gamma_ * (self._vectors @ coordinates) + self.coef0
         powers: Array = products.copy()
         for _ in range(self.degree - 1):
             powers *= products

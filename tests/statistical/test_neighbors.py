@@ -40,6 +40,14 @@ def test_tight_clusters_far_apart_defeat_single_precision_only():
     np.testing.assert_array_equal(np.sort(search.nearest(rows[:1])), expected[:1])
 
 
+@pytest.mark.parametrize("wild", [1e12, 1e21, 1e40])
+def test_one_wild_value_spoils_no_other_distance(wild):
+    (X, y), (test, _) = blobs(), blobs(seed=1)
+    X[0, 0] = wild
+    model = recog.KNearestNeighbors(1, scale=False).fit(X, y)
+    np.testing.assert_array_equal(model.predict(test), y[cdist(test, X).argmin(axis=1)])
+
+
 def test_strings_against_brute_force():
     random = np.random.default_rng(0)
     words = ["".join(random.choice(list("abé"), random.integers(7))) for _ in range(150)]

@@ -24,9 +24,12 @@ def test_several_means_find_the_modes():
     assert recog.NearestMean(3).fit(X, modes % 2).score(X, modes % 2) == 1
 
 
-def test_a_row_midway_goes_to_the_first_class():
-    model = recog.NearestMean().fit([[0.1], [0.7]], ["b", "a"])
-    assert set(model.predict([[0.4]] * 50)) == set(model.predict([[0.4]])) == {"a"}
+@pytest.mark.parametrize("offset", [0, 50, 1e4, 1e9])
+def test_a_row_midway_goes_to_the_first_class(offset):
+    for labels in "abc", "bac":
+        model = recog.NearestMean().fit(np.array([[1, 5], [7, 1], [30, 9]]) + offset, list(labels))
+        midway = np.full((50, 2), [4, 3]) + offset
+        assert set(model.predict(midway)) == set(model.predict(midway[:1])) == {"a"}
 
 
 def test_lvq_improves_on_the_means_that_it_starts_from():
