@@ -24,8 +24,8 @@ class Pixels(Segmenter):
     Parameters
     ----------
     channels : the names of a single input's channels. If there are several, they lie along its
-        last axis. By default they are "red", "green" and "blue" for an array of shape (H, W, 3) or a
-        colour picture, and otherwise "intensity".
+        last axis. By default they are "red", "green" and "blue" for an array of shape (H, W, 3) or
+        a colour picture, and otherwise "intensity".
     background : leave out the pixels that have this value in every channel. In a dict, only the
         entries named in `channels` count, if any are.
 

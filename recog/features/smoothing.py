@@ -17,6 +17,7 @@ MAX_GRID_CELLS = 2**27
 #: In pixels.
 MAX_SIGMA = 100
 
+_METHODS = ("mean", "vote")
 #: A row's extra weight in its own window.
 _TIE_BREAK = 1e-7
 
@@ -55,8 +56,12 @@ class SmoothSequence(Postprocessor):
         self.method = method
         self.fill = fill
 
-    def revise(self, evidence: Evidence, rows: Table) -> Evidence:
+    def _check_parameters(self) -> None:
         check_number("radius", self.radius)
+        check_choice("method", self.method, _METHODS)
+
+    def revise(self, evidence: Evidence, rows: Table) -> Evidence:
+        self._check_parameters()
         layers = _layers(evidence, self.method)
         totals = np.empty_like(layers)
         for order, when in _sequences(rows, self.time, self.group):
@@ -104,10 +109,14 @@ class SmoothPixels(Postprocessor):
         self.method = method
         self.fill = fill
 
+    def _check_parameters(self) -> None:
+        check_number("sigma", self.sigma, 0, MAX_SIGMA)
+        check_choice("method", self.method, _METHODS)
+
     def revise(self, evidence: Evidence, rows: Table) -> Evidence:
         from scipy.ndimage import gaussian_filter
 
-        check_number("sigma", self.sigma, 0, MAX_SIGMA)
+        self._check_parameters()
         layers = _layers(evidence, self.method)
         totals = np.empty_like(layers)
         for members, grid, cells in _images(rows, self.position, self.group):
@@ -123,7 +132,7 @@ class RemoveOutliers(Postprocessor):
     """Overrule runs of rows, or patches of pixels, that are too small to be believed.
 
     Such a region takes the mean evidence of the rows of larger regions that touch it. If there is
-    none, or with ``action="reject"``, its rows are rejected. Rows without evidence stay as they are.
+    none, or with ``action="reject"``, its rows are rejected. Rows without evidence stay so.
 
     Parameters
     ----------
@@ -156,11 +165,14 @@ class RemoveOutliers(Postprocessor):
         self.group = group
         self.action = action
 
-    def revise(self, evidence: Evidence, rows: Table) -> Evidence:
+    def _check_parameters(self) -> None:
         check_number("min_size", self.min_size, 1, whole=True)
         check_choice("action", self.action, ("relabel", "reject"))
         if self.time is not None and self.position is not None:
-            raise RecogError("Give time for a sequence or position for pixels, not both.")
+            raise RecogError("time is for a sequence and position for pixels: not both.")
+
+    def revise(self, evidence: Evidence, rows: Table) -> Evidence:
+        self._check_parameters()
         layers = _layers(evidence, "mean")
         decided = np.where(layers[-1] > 0, evidence.ranking()[0], -1)
         totals = layers.copy()
@@ -187,7 +199,6 @@ class RemoveOutliers(Postprocessor):
 
 def _layers(evidence: Evidence, method: str) -> Array:
     """Return (k + 2, n) numbers to add up: the support, `other`, and 1 for a row with evidence."""
-    check_choice("method", method, ("mean", "vote"))
     count = len(evidence.classes)
     layers = np.vstack([evidence.support.T, evidence.other, np.ones(len(evidence))])
     speaks = ~evidence.abstained & layers[:count].any(axis=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from recog.core.arrays import Array, Data
 from recog.core.errors import LimitError, RecogError, check_choice, check_number
 from recog.core.estimator import check_finite
 from recog.core.evidence import Evidence
-from recog.core.labels import UNLABELLED, encode_labels
 from recog.core.member import Member, row_weights
 from recog.core.reason import Reason
 from recog.core.table import Table
 from recog.fuzzy.clustering.kernel import Clusters, Frame
+from recog.fuzzy.clustering.naming import Examples
 from recog.fuzzy.clustering.sample import Sample
 from recog.fuzzy.clustering.search import Search
 from recog.fuzzy.clustering.validity import indices
@@ -70,7 +70,6 @@ class FuzzyCMeans(Member):
 
     _role = "clusterer"
     _rejects_ties = False
-    _learns_from_unlabelled: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -103,21 +102,12 @@ class FuzzyCMeans(Member):
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster all the rows, and name the clusters from those that have a label in `y`."""
         rows = self._first_rows(X)
-        classes, codes = encode_labels(y, None if y is None else len(rows))
         weights = None if sample_weight is None else row_weights(sample_weight, len(rows))
-        labelled = codes != UNLABELLED
-        if weights is not None and len(classes):
-            labelled &= weights > 0
-        examples = rows[: len(codes)][labelled]
-        shares = np.ones(len(examples)) if weights is None else weights[: len(codes)][labelled]
-        present, codes = np.unique(codes[labelled], return_inverse=True)
-        means = [
-            np.average(examples[codes == c], 0, shares[codes == c]) for c in range(len(present))
-        ]
-        self._cluster(rows, weights, np.array(means))
+        examples = None if y is None else Examples.among(rows, y, weights)
+        self._cluster(rows, weights, None if examples is None else examples.means())
         self.labels_ = self._nearest(rows)
-        if len(examples):
-            self._name(examples, classes[present], codes, shares)
+        if examples is not None:
+            self._name(examples)
         return self
 
     def fit_partitions(self, sample: Data, add_up: Callable[[Callable[..., Array]], Array]) -> Self:
@@ -136,7 +126,7 @@ class FuzzyCMeans(Member):
         >>> model.cluster_centers_.round(2).tolist()
         [[1.0], [5.0]]
         """
-        self._cluster(self._first_rows(sample), None, np.empty(0), add_up)
+        self._cluster(self._first_rows(sample), None, None, add_up)
         return self
 
     def fit_predict(self, X: Data, y: Any = None, sample_weight: Any = None) -> Array:
@@ -144,7 +134,7 @@ class FuzzyCMeans(Member):
         self.fit(X, y, sample_weight)
         return self.labels_ if y is None else self.predict(X)
 
-    def _first_rows(self, X: Data) -> Array:
+    def _check_parameters(self) -> None:
         if self.n_clusters != "auto":
             check_number("n_clusters", self.n_clusters, 1, whole=True)
         if self.m != "auto":
@@ -154,19 +144,25 @@ class FuzzyCMeans(Member):
         check_number("max_clusters", self.max_clusters, 2, whole=True)
         check_number("max_iter", self.max_iter, 1, whole=True)
         check_number("tol", self.tol)
+
+    def _first_rows(self, X: Data) -> Array:
+        self._check_parameters()
         rows = self._begin_fit(X).matrix()
         check_finite(rows, self._column_names())
         return rows
 
     def _cluster(
-        self, rows: Array, weights: Array | None, means: Array, add_up: Any = None
+        self,
+        rows: Array,
+        weights: Array | None,
+        means: Array | None,
+        add_up: Callable[[Callable[..., Array]], Array] | None = None,
     ) -> None:
         """Find the centres, starting from the class `means` if there are any."""
         if weights is not None:
-            rows, weights = (
-                (rows, weights) if weights.all() else (rows[weights > 0], weights[weights > 0])
-            )
             weights = weights / weights.max()
+            if not weights.all():
+                rows, weights = rows[weights > 0], weights[weights > 0]
         adaptive = self.norm == "gustafson_kessel"
         given = self._given_start(rows.shape[1], means)
         counts = self._counts(given, rows.shape[1] if adaptive else 0)
@@ -192,12 +188,13 @@ class FuzzyCMeans(Member):
         self.classes_ = self.cluster_classes_ = np.arange(count)
         self._compile()
 
-    def _given_start(self, width: int, means: Array) -> Array | None:
+    def _given_start(self, width: int, means: Array | None) -> Array | None:
         """Return `init`, or else the class means if there is a cluster for each."""
         if self.init is None:
-            distinct = means[np.sort(np.unique(means, axis=0, return_index=True)[1])]
-            room = self.n_clusters == "auto" or int(self.n_clusters) >= len(distinct)
-            return distinct if len(distinct) and room else None
+            room = means is not None and (
+                self.n_clusters == "auto" or len(means) <= int(self.n_clusters)
+            )
+            return means if room else None
         given = np.empty(0) if isinstance(self.init, str) else Table.of(self.init).matrix()
         count = len(given) if self.n_clusters == "auto" else self.n_clusters
         if given.shape != (count, width) or not np.isfinite(given).all():
@@ -219,8 +216,8 @@ class FuzzyCMeans(Member):
             raise LimitError(f"{counts[-1]} clusters are over the limit of {MAX_CLUSTERS}.")
         if counts[-1] * shape_width**2 > MAX_SHAPE_CELLS:
             raise LimitError(
-                f"{counts[-1]} Gustafson-Kessel clusters in {shape_width} columns are over the limit "
-                f"of {MAX_SHAPE_CELLS:,} for clusters x columns². Reduce the columns first."
+                f"{counts[-1]} Gustafson-Kessel clusters in {shape_width} columns are over the "
+                f"limit of {MAX_SHAPE_CELLS:,} for clusters x columns². Reduce the columns first."
             )
         return counts
 
@@ -244,20 +241,15 @@ class FuzzyCMeans(Member):
         A cluster takes the class that has the most membership among the rows nearest to it. One
         that is nearest to no labelled row has no name, and supports no class.
         """
-        rows = self._rows(X)
-        classes, codes = encode_labels(y, len(rows))
-        labelled = codes != UNLABELLED
-        if not labelled.any():
+        examples = Examples.among(self._rows(X), y, None)
+        if examples is None:
             raise RecogError("Naming clusters needs labelled rows, but y has no label.")
-        self._name(rows[labelled], classes, codes[labelled], np.ones(labelled.sum()))
+        self._name(examples)
         return self
 
-    def _name(self, rows: Array, classes: Array, codes: Array, weights: Array) -> None:
-        memberships = self._memberships(rows)
-        votes = np.zeros((len(memberships), len(classes)))
-        np.add.at(votes, (memberships.argmax(axis=0), codes), weights * memberships.max(axis=0))
-        self.classes_ = classes
-        self.cluster_classes_ = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
+    def _name(self, examples: Examples) -> None:
+        self.classes_ = examples.classes
+        self.cluster_classes_ = examples.names(self._memberships(examples.rows))
         self._compile()
 
     def _compile(self) -> None:

@@ -42,7 +42,7 @@ class Search:
     def fit(
         self, count: int, sums: Callable[[Clusters], Array], max_iter: int, tol: float
     ) -> tuple[Clusters, int]:
-        """Return `count` distinct clusters of the rows behind `sums`, and the iterations on them."""
+        """Return `count` distinct clusters of the rows behind `sums`, and the iterations run."""
         for start in self._starts(count):
             clusters, n_iter = iterate(start, sums, max_iter, tol)
             if self._distinct(clusters):

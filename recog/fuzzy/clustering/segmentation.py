@@ -110,7 +110,7 @@ def segment_image(
     >>> found.centers.round().tolist()
     [[11.0], [200.0]]
     """
-    image = _channels_last(np.asarray(image), channel_axis)
+    image = channels_last(np.asarray(image), channel_axis)
     shape = image.shape[:-1]
     widths = _widths(smoothing, len(shape))
     if mask is None:
@@ -129,7 +129,8 @@ def segment_image(
     return Segmentation(model, palette, shape, mask, widths)
 
 
-def _channels_last(image: Array, channel_axis: int | str | None) -> Array:
+def channels_last(image: Array, channel_axis: int | str | None) -> Array:
+    """Return an image with its channels, even if there is only one, along its last axis."""
     if image.dtype.kind not in "biuf" or not 2 <= image.ndim <= 4:
         raise RecogError(
             "An image is an array of numbers with 2 to 4 axes, "

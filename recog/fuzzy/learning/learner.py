@@ -11,6 +11,7 @@ import numpy as np
 from recog.conditions.model import And, Condition, Input, Norms, Not, Term
 from recog.conditions.printing import name_text
 from recog.core.arrays import Array, Data, softmax
+from recog.core.categories import column_values
 from recog.core.errors import LimitError, check_number
 from recog.core.evidence import Evidence
 from recog.core.labels import label_name, match_labels
@@ -19,8 +20,8 @@ from recog.core.reason import Reason
 from recog.core.table import Table
 from recog.fuzzy.formats import native
 from recog.fuzzy.learning.fitting import Examples, Fit
-from recog.fuzzy.learning.rows import column_values, thinned
 from recog.fuzzy.learning.search import learn
+from recog.fuzzy.learning.thinning import thinned
 from recog.fuzzy.learning.vocabulary import Vocabulary
 from recog.fuzzy.model import Block, Conclusion, Rule, RuleSet
 from recog.fuzzy.rule_base import RuleBase
@@ -75,11 +76,14 @@ class RuleLearner(Learner):
     def __sklearn_is_fitted__(self) -> bool:
         return "rules_" in self.__dict__
 
-    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from the labelled rows."""
+    def _check_parameters(self) -> None:
         check_number("max_conditions", self.max_conditions, 1, 10, whole=True)
         if self.max_rules is not None:
             check_number("max_rules", self.max_rules, 1, whole=True)
+
+    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from the labelled rows."""
+        self._check_parameters()
         table, codes, weights = self._examples(X, y, sample_weight)
         budget = self.max_rules or min(max(10, 3 * len(self.classes_)), MAX_RULES)
         _check_limits(rules=budget, columns=len(table.names), classes=len(self.classes_))

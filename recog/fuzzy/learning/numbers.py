@@ -27,7 +27,7 @@ _FACTOR = 0.0
 
 
 @dataclass(frozen=True)
-class _Move:
+class Move:
     """Positions that move together, and the term that they belong to, if any."""
 
     positions: list[int]
@@ -55,7 +55,7 @@ class Numbers:
         self._terms: dict[tuple[str, str], tuple[Term, slice]] = {}
         self._written: list[float] = []
         self._units: list[float] = []
-        self.moves: list[_Move] = []
+        self.moves: list[Move] = []
         for declared in model.inputs:
             for term in declared.terms:
                 if (declared.name, term.name) in tested:
@@ -64,7 +64,7 @@ class Numbers:
         self.written = np.array([*self._written, *(rule.weight for rule in model.rules)])
         self._units += [_FACTOR] * len(model.rules)
         if weights:
-            self.moves += [_Move([at]) for at in range(self._first_weight, len(self.written))]
+            self.moves += [Move([at]) for at in range(self._first_weight, len(self.written))]
 
     def _add_term(self, declared: Input, term: Term) -> None:
         values = self._rows.numbers(declared.column or declared.name)
@@ -79,13 +79,13 @@ class Numbers:
             self._units.append(_FACTOR if by_factor else spread)
             # A corner at the end of the range is a shoulder, and stays there.
             if spread and name != "degree" and (by_factor or low < value < high):
-                self.moves.append(_Move([at], key))
+                self.moves.append(Move([at], key))
                 places += [] if by_factor else [at]
         if len(places) > 1:
-            self.moves.insert(0, _Move(places, key))
+            self.moves.insert(0, Move(places, key))
         self._terms[key] = term, slice(start, len(self._written))
 
-    def moved(self, values: Array, move: _Move, step: float) -> Array | None:
+    def moved(self, values: Array, move: Move, step: float) -> Array | None:
         """Return the numbers after a step, in few digits, or None if that is not allowed."""
         moved = values.copy()
         for at in move.positions:

@@ -14,7 +14,7 @@ from recog.core.member import Learner
 from recog.core.progress import track
 from recog.core.reason import Reason
 from recog.fuzzy.learning.numbers import Numbers
-from recog.fuzzy.learning.rows import thinned
+from recog.fuzzy.learning.thinning import thinned
 from recog.fuzzy.rule_base import RuleBase
 
 MAX_TUNED_NUMBERS = 2000
@@ -52,12 +52,9 @@ class RuleTuner(Learner):
     ... if age is young then junior
     ... otherwise senior
     ... ''')
-    >>> ages = list(range(15, 70))
-    >>> y = ["junior" if age < 40 else "senior" for age in ages]
-    >>> rules.score({"age": ages}, y) < 0.85 < RuleTuner(rules).fit({"age": ages}, y).score(
-    ...     {"age": ages}, y
-    ... )
-    True
+    >>> X, y = {"age": range(15, 70)}, ["junior"] * 25 + ["senior"] * 30
+    >>> RuleTuner(rules, weights=False).fit(X, y).changes_
+    ['age is young: below(20, 40) -> below(..., ...)']
     """
 
     _reads = "mixed"
@@ -88,19 +85,22 @@ class RuleTuner(Learner):
         """The columns that the rules read."""
         return self.rules.columns
 
-    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
-        """Tune to the labelled rows."""
+    def _check_parameters(self) -> None:
         check_number("stiffness", self.stiffness)
         if not isinstance(self.rules, RuleBase):
             raise RecogError(f"rules must be a RuleBase, as recog.load gives, not {self.rules!r}.")
+
+    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
+        """Tune to the labelled rows."""
+        self._check_parameters()
         table, codes, weights = self._examples(X, y, sample_weight)
         labels = self.classes_
         written = clone(self.rules).fit(None, labels)
         rows, weights = thinned(codes, weights, MAX_SAMPLE_ROWS, self.random_state)
         numbers = Numbers(written, table.take(rows), self.terms, self.weights)
-        if len(numbers.written) > MAX_TUNED_NUMBERS:
+        if (count := sum(len(move.positions) == 1 for move in numbers.moves)) > MAX_TUNED_NUMBERS:
             raise LimitError(
-                f"{len(numbers.written):,} numbers to tune are over the limit of "
+                f"{count:,} numbers to tune are over the limit of "
                 f"{MAX_TUNED_NUMBERS:,}. Tune only the terms, with weights=False."
             )
         likelihood = _likelihood(numbers, labels, codes[rows], weights)

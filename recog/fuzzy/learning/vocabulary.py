@@ -15,11 +15,11 @@ from recog.core.arrays import Array
 
 #: For each term, the quantiles at the foot and at the top of each of its ramps.
 TERMS = {
-    "very_low": ((0.25, 0.02),),
-    "low": ((0.55, 0.05),),
+    "very_low": ((0.35, 0.02),),
+    "low": ((0.7, 0.15),),
     "medium": ((0.1, 0.45), (0.9, 0.55)),
-    "high": ((0.45, 0.95),),
-    "very_high": ((0.75, 0.98),),
+    "high": ((0.3, 0.85),),
+    "very_high": ((0.65, 0.98),),
 }
 #: Only this many of a column's categories, the most frequent, can be named in a rule.
 MAX_CATEGORIES = 64

@@ -7,7 +7,7 @@ import skfuzzy
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from recog import FuzzyCMeans, LimitError, NotFittedError, RecogError
+from recog import Dispatcher, FuzzyCMeans, LimitError, NotFittedError, RecogError, RuleBase
 
 IRIS, SPECIES = load_iris(return_X_y=True)
 
@@ -217,3 +217,13 @@ def test_limits_and_failed_fits():
         model.fit(IRIS[:2])
     with pytest.raises(NotFittedError):
         model.predict(IRIS)
+
+
+def test_inside_a_dispatcher_it_sits_out_and_then_learns_from_every_row():
+    rules = RuleBase("if x2 < 2.5 then a\nif x2 > 5.5 then c\nif x2 > 3 and x2 < 4.3 then b")
+    X, y = {f"x{at}": column for at, column in enumerate(IRIS.T)}, np.array(list("abc"))[SPECIES]
+    model = Dispatcher({"rules": rules, "clusters": FuzzyCMeans()})
+    assert model.score(X, y) < 0.7
+    assert model.fit(X).score(X, y) > 0.88
+    assert model.fit(X, few_labels(y, 2)).score(X, y) > 0.88
+    assert len(model.parts(X)[1].member.labels_) == 150
