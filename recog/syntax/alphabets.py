@@ -110,7 +110,7 @@ class CharacterAlphabet(Alphabet):
     def encode(self, rows: Sequence[Any]) -> tuple[Array, bool]:
         text = "".join(rows)
         if self._ascii and text.isascii():
-            data = text.encode().translate(self._ascii)
+            data = bytearray(text, "ascii").translate(self._ascii)
             codes = np.frombuffer(data, np.uint8)
             if self.size + 1 not in data:
                 return codes, False

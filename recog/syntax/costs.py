@@ -58,7 +58,15 @@ class Costs:
 
     def values(self, units: Array) -> Array:
         """Return costs in the user's terms, and infinity for `far`."""
+        if units.size > 4 * self.far:
+            return self.values(np.arange(self.far + 1)).take(units)
         return np.where(units < self.far, units * float(self._step) / self._scale, np.inf)
+
+    def closeness(self, units: Array) -> Array:
+        """Return `exp(-cost)`, which is above 0 for every cost within reach."""
+        if units.size > 4 * self.far:
+            return self.closeness(np.arange(self.far + 1)).take(units)
+        return np.asarray(np.exp(-np.minimum(self.values(units), 700)) * (units < self.far))
 
     def replacing(self, found: int, wanted: int) -> int:
         """Return the cost of reading the code `found` as `wanted`."""

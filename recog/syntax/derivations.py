@@ -1,6 +1,6 @@
 """How one row derives from a class, and the edits that it needs to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,13 +57,6 @@ class Node:
     end: int = 0
     children: list["Node"] = field(default_factory=list)
 
-    def walk(self) -> Iterator["Node"]:
-        """Yield this node and all beneath it, in reading order."""
-        pending = [self]
-        while pending:
-            yield (node := pending.pop())
-            pending += reversed(node.children)
-
 
 @dataclass(frozen=True, eq=False)
 class Derivation:
@@ -78,10 +71,14 @@ class Derivation:
 
 
 def derive(
-    compiled: Compiled, row: Sequence[str], columns: Sequence[int], reach: float
+    compiled: Compiled,
+    row: Sequence[str],
+    columns: Sequence[int],
+    reach: float,
+    codes: list[int] | None = None,
 ) -> Derivation | None:
-    """Return the cheapest derivation of a row from any of some classes, within a reach."""
-    codes, costs = compiled.codes(row), compiled.costs(reach)
+    """Return the cheapest derivation from any of some classes. `codes` saves encoding the row."""
+    codes, costs = compiled.codes(row) if codes is None else codes, compiled.costs(reach)
     rotations = [codes]
     if compiled.options.cyclic:
         check_cyclic(len(codes))

@@ -11,9 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from recog.core.arrays import Array
 from recog.core.errors import LimitError
 from recog.syntax.compiled import Compiled
+from recog.syntax.constraints import Conditions
 from recog.syntax.engines.chart import Chart
 from recog.syntax.engines.scanning import Scanner
-from recog.syntax.measures import Distances, chart_of
+from recog.syntax.measures import chart_of
 from recog.syntax.rows import Encoded, Rows, padded
 from recog.syntax.scoring import Scorer
 from recog.syntax.semirings import MATCH
@@ -166,10 +167,10 @@ def _spans(chart: Chart, codes: Array, size: int, longest: int) -> Iterator[Arra
 
 
 def _meeting_conditions(compiled: Compiled, column: int, codes: Array, spans: Array) -> Array:
-    engine = compiled.built(Distances, compiled.options.max_edits)
-    text = np.pad(codes, (0, int((spans[1] - spans[0]).max())))
+    conditions = compiled.built(Conditions, column, reach := compiled.options.max_edits)
+    text = np.pad(codes, (0, int((spans[1] - spans[0]).max()) + 3))
     for first in range(0, spans.shape[1], 8192):
         starts, ends, costs = spans[:, first : first + 8192]
         block = padded(text, starts, ends - starts, compiled.alphabet.size)
-        engine.apply_conditions(column, costs, block, ends - starts)
-    return np.asarray(spans[:, spans[2] < engine.costs.far])
+        conditions.enforce(costs, block, ends - starts)
+    return np.asarray(spans[:, spans[2] < compiled.costs(reach).far])

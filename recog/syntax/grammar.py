@@ -18,7 +18,7 @@ from recog.core.labels import label_name, match_labels
 from recog.core.reason import Reason
 from recog.core.written import Clause, Written
 from recog.syntax import checking, finding, fitting, spans
-from recog.syntax.derivations import Derivation, Repair, derive
+from recog.syntax.derivations import Repair, derive
 from recog.syntax.explaining import ParseError, failure_reasons, shown
 from recog.syntax.finding import Match
 from recog.syntax.rows import Rows
@@ -29,7 +29,7 @@ from recog.syntax.text.linking import read_syntax
 from recog.syntax.text.model import Syntax, lists_classes
 from recog.syntax.text.options import OPTION_NAMES, Options, checked
 from recog.syntax.text.statements import quote
-from recog.syntax.trees import lark_tree
+from recog.syntax.trees import deterministic_tree, tree_of
 
 #: A longer grammar is compiled only once it is known whether its rows are characters or tokens.
 COMPILED_AT_ONCE = 100_000
@@ -258,12 +258,16 @@ class Grammar(Written):
         [Token('__ANON', 'u'), Token('__ANON', 'u')]
         """
         rows = self._scorer.row(row)
-        compiled = self._scorer.compiled(rows.tokens)
-        if derivation := self._derive(rows, label, compiled.options.max_edits):
-            return lark_tree(compiled.grammar, derivation, compiled.joiner)
-        why = failure_reasons(compiled, symbols := rows.symbols(0), self._columns_of(label))
+        compiled, symbols = self._scorer.compiled(rows.tokens), rows.symbols(0)
+        columns = self._candidates(rows, label)
+        if (tree := deterministic_tree(compiled, symbols, columns)) is not None:
+            return tree
+        if derivation := derive(compiled, symbols, columns, compiled.options.max_edits):
+            return tree_of(compiled, derivation)
         heading = f"{self.source} cannot parse {shown(compiled, symbols)}"
-        raise ParseError(repr(Reason(heading, children=why)))
+        raise ParseError(
+            repr(Reason(heading, children=failure_reasons(compiled, symbols, columns)))
+        )
 
     def repair(self, row: Any, label: Any = None) -> Repair:
         """Return the nearest string of any class, or of `label`, however far away it is.
@@ -276,18 +280,21 @@ class Grammar(Written):
         """
         rows = self._scorer.row(row)
         compiled = self._scorer.compiled(rows.tokens)
-        if not (found := self._derive(rows, label, math.inf)):
+        if not (
+            found := derive(compiled, rows.symbols(0), self._candidates(rows, label), math.inf)
+        ):
             text = shown(compiled, rows.symbols(0))
             raise ParseError(f"No repair of {text} is possible with the edits that are allowed.")
         label = self.classes_[self._scorer.columns[found.column]].item()
         return Repair(compiled.alphabet.row(found.symbols), label, found.distance, found.edits)
 
-    def _derive(self, rows: Rows, label: Any, reach: float) -> Derivation | None:
+    def _candidates(self, rows: Rows, label: Any) -> list[int]:
+        """Return the roots to parse one row by: that of `label`, the likeliest, or else all."""
         scorer, columns = self._scorer, self._columns_of(label)
         if scorer.syntax.weighted and len(columns) > 1:
             support = scorer.scores(rows).support[0]
             columns = [int(support.argmax())] if support.any() else columns
-        return derive(scorer.compiled(rows.tokens), rows.symbols(0), columns, reach)
+        return columns
 
     def _columns_of(self, label: Any) -> list[int]:
         """Return the root of a class, or all roots for None."""

@@ -49,6 +49,10 @@ class _Context:
     lexical: bool
     bound: Mapping[str, "_Use | Expression"]
 
+    def keeps(self, usually: bool) -> bool:
+        """Whether a terminal that stands here is a token in the tree."""
+        return not self.lexical and (usually or "!" in self.rule.modifiers)
+
 
 class Lowering:
     """Collects symbols and productions. Their leaves are atoms until there is an alphabet."""
@@ -136,9 +140,9 @@ class Lowering:
         if isinstance(item, Reference):
             item = self._resolved(item, context)
         if isinstance(item, Literal | Pattern):
-            key = (item, context.exact)
-            if key not in self._known:
-                self._known[key] = self._text(item, context)
+            kept = context.keeps(isinstance(item, Pattern))
+            if (key := (item, context.exact, kept)) not in self._known:
+                self._known[key] = self._text(item, context, kept)
             return (self._known[key], *self._gap(context))
         if isinstance(item, _Use):
             gap = self._gap(context) if is_terminal(item.rule.name) else ()
@@ -148,7 +152,7 @@ class Lowering:
         if isinstance(item, Choice):
             ways = self._alternatives(item.alternatives, context)
             return ways[0].body if len(ways) == 1 else (self._part(ways, context.exact),)
-        return (self._atom(item, Symbol("literal", context.exact)),)
+        return (self._atom(item, Symbol("text", context.exact)),)
 
     def _resolved(self, item: Reference, context: _Context) -> _Use | Expression:
         value = context.bound.get(item.name)
@@ -168,15 +172,16 @@ class Lowering:
 
     def _rule(self, use: _Use, context: _Context) -> int:
         rule, exact = use.rule, context.exact or use.rule.exact
-        if (use, exact) in self._known:
-            return self._known[use, exact]
+        terminal = is_terminal(rule.name)
+        kept = terminal and context.keeps(not rule.name.startswith("_"))
+        if (use, exact, kept) in self._known:
+            return self._known[use, exact, kept]
         if len(use.arguments) != len(rule.parameters):
             raise context.rule.source.error(
                 wrong_arguments(rule, len(use.arguments)), context.rule.line
             )
-        terminal = is_terminal(rule.name)
-        meaning = Symbol("terminal" if terminal else "rule", exact, rule)
-        symbol = self._known[use, exact] = self._add(meaning)
+        meaning = Symbol("terminal" if terminal else "rule", exact, rule, kept=kept)
+        symbol = self._known[use, exact, kept] = self._add(meaning)
         if terminal and rule.standard and self._tokens:
             self.atoms[symbol] = Reference(rule.name)  # A NUMBER is one token, not several digits.
         else:
@@ -190,8 +195,8 @@ class Lowering:
         self.atoms[symbol] = atom
         return symbol
 
-    def _text(self, item: Literal | Pattern, context: _Context) -> int:
-        meaning = Symbol("literal" if isinstance(item, Literal) else "pattern", context.exact)
+    def _text(self, item: Literal | Pattern, context: _Context, kept: bool) -> int:
+        meaning = Symbol("text", context.exact, kept=kept)
         if self._tokens:
             if isinstance(item, Literal) and item.any_case and not self._ignore_case:
                 item = Pattern(re.escape(item.text), "i", 0, 0)
@@ -211,7 +216,7 @@ class Lowering:
     def _repeat(self, item: Repeat, context: _Context) -> int:
         body, exact = self._body(item.item, context), context.exact
         if item.bracketed:
-            blanks = _children(item.item, "!" in context.rule.modifiers)
+            blanks = 0 if context.lexical else _children(item.item, context.keeps(False))
             ways = [Production((), 0.5), Production(body, 0.5)]
             return self._add(Symbol("part", exact, blanks=blanks), ways)
         if item.most is None:

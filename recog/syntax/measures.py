@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from recog.core.arrays import Array, in_blocks
 from recog.core.errors import LimitError
 from recog.syntax.compiled import Compiled
+from recog.syntax.constraints import Conditions
 from recog.syntax.engines.chart import Chart
 from recog.syntax.engines.earley import IMPOSSIBLE, Earley
 from recog.syntax.engines.forward import Forward
@@ -40,7 +41,8 @@ class Distances:
         else:
             units = self.regular(codes, lengths)
         for column in self._compiled.conditioned:
-            self.apply_conditions(column, units[:, column], codes, lengths)
+            conditions = self._compiled.built(Conditions, column, self.costs.reach)
+            conditions.enforce(units[:, column], codes, lengths)
         return units
 
     def _context_free(self, column: int, codes: Array, lengths: Array) -> Array:
@@ -52,17 +54,6 @@ class Distances:
             chart = compiled.built(chart_of, column, costs.reach)
             units[rows] = chart(codes[rows], lengths[rows])[:, 0]
         return units
-
-    def apply_conditions(self, column: int, units: Array, codes: Array, lengths: Array) -> None:
-        """Raise, in place, the costs that were found without regard to length conditions."""
-        compiled, far = self._compiled, self.costs.far
-        root, known = compiled.grammar.roots[column], {}
-        for row in np.flatnonzero(units < far):
-            own = codes[row, : lengths[row]]
-            if (key := own.tobytes()) not in known:
-                found = compiled.earley.nearest([own.tolist()], [root], self.costs, int(units[row]))
-                known[key] = found[1][0] if found else far
-            units[row] = known[key]
 
 
 def chart_of(compiled: Compiled, column: int, reach: float) -> Chart:

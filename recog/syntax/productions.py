@@ -16,11 +16,13 @@ MAX_ROUNDS = 20_000
 class Symbol(NamedTuple):
     """What a numbered symbol stands for. A "part" is a group or a repeat, which trees skip."""
 
-    kind: Literal["rule", "terminal", "literal", "pattern", "part", "ignored"]
+    kind: Literal["rule", "terminal", "text", "part", "ignored"]
     exact: bool
     rule: Rule | None = None
     #: For `[...]`, how many children it stands for when absent. A tree has None for each.
     blanks: int = 0
+    #: Whether it is a token in a tree. Quoted text is not, unless its rule begins with "!".
+    kept: bool = False
 
 
 class Production(NamedTuple):

@@ -119,7 +119,7 @@ def _in_pieces(
     alphabet: Alphabet, chunk: Sequence[Any], offset: int, start: int
 ) -> Iterator[tuple[int, Encoded]]:
     try:
-        lengths = np.fromiter(map(len, chunk), np.intp, len(chunk))
+        lengths = _lengths(chunk)
         ends = lengths.cumsum()
         while start < len(chunk):
             stop = len(chunk)
@@ -133,6 +133,13 @@ def _in_pieces(
         raise _NotText(start) from None
 
 
+def _lengths(rows: Sequence[Any]) -> Array:
+    try:
+        return np.frombuffer(bytearray(map(len, rows)), np.uint8).astype(np.intp)  # The faster.
+    except ValueError:
+        return np.fromiter(map(len, rows), np.intp, len(rows))
+
+
 def blocks(encoded: Encoded, pad: int) -> Iterator[tuple[Array | slice, Array, Array]]:
     """Yield rows of like length: their numbers, (n, width) codes padded with `pad`, and lengths."""
     codes, lengths, _ = encoded
@@ -141,7 +148,7 @@ def blocks(encoded: Encoded, pad: int) -> Iterator[tuple[Array | slice, Array, A
         yield slice(None), codes.reshape(len(lengths), width), lengths
         return
     starts = lengths.cumsum() - lengths
-    codes = np.concatenate([codes, np.zeros(width, codes.dtype)])
+    codes = np.concatenate([codes, np.zeros(width + 3, codes.dtype)])
     if len(lengths) * width <= 2 * len(codes):
         yield slice(None), padded(codes, starts, lengths, pad), lengths
         return
@@ -153,7 +160,7 @@ def blocks(encoded: Encoded, pad: int) -> Iterator[tuple[Array | slice, Array, A
 
 def padded(codes: Array, starts: Array, lengths: Array, pad: int) -> Array:
     """Return rows of `codes` as a block. The codes must run on as far as its width."""
-    width = int(lengths.max())
+    width = -(-int(lengths.max()) // 4) * 4  # A DFA reads four codes at a time.
     if not width:
         return np.zeros((len(starts), 0), codes.dtype)
     padding = np.repeat(np.array([0, pad], codes.dtype), width)

@@ -12,6 +12,7 @@ from recog.core.errors import RecogError
 from recog.core.labels import match_labels, sort_names
 from recog.core.reason import Reason
 from recog.syntax.compiled import Compiled
+from recog.syntax.costs import Costs
 from recog.syntax.explaining import class_reason, failure_reasons
 from recog.syntax.measures import distances, log_probabilities
 from recog.syntax.rows import Rows
@@ -25,11 +26,11 @@ MOST_CLASSES = 4
 class Scores(NamedTuple):
     """(rows, classes) support, and what it came from. Columns are those of the grammar's roots.
 
-    `distance` is infinite for a row that was judged by probability. Without weights, no row is.
+    `units` holds edit costs, or -1 for a row that was judged by its probabilities, `logs`.
     """
 
     support: Array
-    distance: Array
+    units: Array
     logs: Array | None
 
 
@@ -92,8 +93,7 @@ class Scorer:
 
     def distance(self, rows: Rows, strict: bool = False) -> Array:
         """Return edit costs, which are infinite beyond `max_edits`."""
-        reach = self.options.max_edits
-        return self.compiled(rows.tokens).costs(reach).values(self.units(rows, reach, strict))
+        return self._costs(rows).values(self.units(rows, self.options.max_edits, strict))
 
     def logs(self, rows: Rows, best: bool, strict: bool = False) -> Array:
         """Return log probabilities."""
@@ -121,18 +121,30 @@ class Scorer:
     def scores(self, rows: Rows) -> Scores:
         """Return posteriors if there are weights, and for any other row `exp(-distance)`."""
         if not self.syntax.weighted:
-            distance = self.distance(rows, strict=True)
-            return Scores(_closeness(distance, rows), distance, None)
+            units = self.units(rows, self.options.max_edits, strict=True)
+            return Scores(self._closeness(units, rows), units, None)
         logs = self.logs(rows, best=False, strict=True)
         joint = logs + self._log_priors
         underived = np.flatnonzero(joint.max(axis=1) == -np.inf)
         joint[underived] = 0
-        support, distance = softmax(joint), np.full(logs.shape, np.inf)
+        support, units = softmax(joint), np.full(logs.shape, -1)
         support[underived] = 0
         if len(underived) and self.options.max_edits:
-            distance[underived] = self.distance(rest := rows.take(underived), strict=True)
-            support[underived] = _closeness(distance[underived], rest)
-        return Scores(support, distance, logs)
+            rest = rows.take(underived)
+            units[underived] = self.units(rest, self.options.max_edits, strict=True)
+            support[underived] = self._closeness(units[underived], rest)
+        return Scores(support, units, logs)
+
+    def _costs(self, rows: Rows) -> Costs:
+        return self.compiled(rows.tokens).costs(self.options.max_edits)
+
+    def _closeness(self, units: Array, rows: Rows) -> Array:
+        """Return `exp(-distance)`. An empty row is a missing one, which edits must not fill in."""
+        # Held class by class, which makes every later step over few classes faster.
+        support = self._costs(rows).closeness(np.ascontiguousarray(units.T)).T
+        if rows.empty.any():
+            support[rows.empty] = units[rows.empty] == 0
+        return support
 
     def widened(self, values: Array, blank: float) -> Array:
         """Return (rows, classes) values in the order of `names`, with `blank` for `otherwise`."""
@@ -163,7 +175,7 @@ class Scorer:
                         compiled,
                         row if support[column] == support.max() else None,
                         column,
-                        self._claim(scores, index, column),
+                        self._claim(rows, scores, index, column),
                         float(support[column]),
                     )
                     for column in ranked[:MOST_CLASSES]
@@ -172,11 +184,15 @@ class Scorer:
             )
         return reasons
 
-    def _claim(self, scores: Scores, index: int, column: int) -> str:
-        label, distance = self.names[self.columns[column]], scores.distance[index, column]
-        if scores.logs is not None and distance == np.inf:
+    def _claim(self, rows: Rows, scores: Scores, index: int, column: int) -> str:
+        label, units = self.names[self.columns[column]], scores.units[index, column]
+        if scores.logs is not None and units < 0:
             return f"{label} derives it with log probability {scores.logs[index, column]:.4g}"
-        return f"{label} is at distance {distance:g}" if distance else f"{label} matches"
+        return (
+            f"{label} is at distance {self._costs(rows).values(units):g}"
+            if units
+            else f"{label} matches"
+        )
 
     def _unclaimed(self, compiled: Compiled, rows: Rows, index: int) -> Reason:
         if not (row := rows.symbols(index)):
@@ -188,12 +204,3 @@ class Scorer:
         if self.otherwise is None:
             return Reason(text, None, None, why)
         return Reason(f"{self.names[self.otherwise]}, because {text}", 1.0, None, why)
-
-
-def _closeness(distance: Array, rows: Rows) -> Array:
-    """Return `exp(-distance)`. An empty row is a missing one, which edits must not fill in."""
-    support = np.exp(-np.minimum(distance, 700))
-    support *= distance < np.inf
-    empty = np.flatnonzero(rows.empty)
-    support[empty] = distance[empty] == 0
-    return np.asarray(support)

@@ -1,12 +1,15 @@
 """Derivations as Lark's trees, shaped as Lark would shape them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from lark import Token, Tree
 
-from recog.syntax.derivations import Derivation, Node
-from recog.syntax.productions import Productions, Symbol
+from recog.syntax.compiled import Compiled
+from recog.syntax.derivations import Derivation
+from recog.syntax.engines.stack import StackMachine, build_stack_machine
+from recog.syntax.productions import Production
 
 
 class ParseTree(Tree[Token]):
@@ -37,43 +40,73 @@ class ParseTree(Tree[Token]):
         return "".join(pieces)
 
 
-def lark_tree(grammar: Productions, derivation: Derivation, joiner: str) -> Any:
-    """Return the tree of a derivation. `joiner` goes between the symbols of a token."""
-    top: list[Any] = []
-    # Each entry is a node, the list that takes what it yields, whether quoted text is kept there,
-    # and, once the node has been opened, its own list of children.
-    pending: list[tuple[Node, list[Any], bool, list[Any] | None]]
-    pending = [(derivation.root, top, False, None)]
+class _Builder:
+    """Builds a tree from the bottom up. What has no parent yet waits in `values`."""
+
+    def __init__(self, compiled: Compiled, symbols: Sequence[str]) -> None:
+        self.values: list[Any] = []
+        self._meanings, self._joiner, self._symbols = (
+            compiled.plain.symbols,
+            compiled.joiner,
+            symbols,
+        )
+
+    def close(self, symbol: int, way: Production | None, mark: int, start: int, end: int) -> None:
+        """Finish a symbol that covers `start:end`, whose children are the values from `mark`."""
+        kind, _, rule, blanks, kept = self._meanings[symbol]
+        values = self.values
+        if kept:
+            text = self._joiner.join(self._symbols[start:end])
+            values.append(Token(rule.name if rule else "__ANON", text, start, end_pos=end))
+        elif blanks and way and not way.body:
+            values += [None] * blanks
+        elif kind == "rule" and rule and rule.name[0] != "_":
+            alias = way.alternative.alias if way and way.alternative else None
+            if alias or "?" not in rule.modifiers or len(values) != mark + 1:
+                tree = ParseTree(alias or rule.name, values[mark:])
+                meta = tree.meta
+                meta.start_pos, meta.end_pos, meta.empty = start, end, False
+                values[mark:] = [tree]
+
+
+def tree_of(compiled: Compiled, derivation: Derivation) -> Any:
+    """Return the tree of a derivation."""
+    builder = _Builder(compiled, derivation.symbols)
+    pending = [(derivation.root, -1)]
     while pending:
-        node, siblings, keep_all, children = pending.pop()
-        symbol = grammar.symbols[node.symbol]
-        if children is not None:
-            siblings.append(_branch(symbol, node, children))
-        elif symbol.kind in ("terminal", "literal", "pattern"):
-            if keep_all or _is_kept(symbol):
-                text = joiner.join(derivation.symbols[node.start : node.end])
-                name = symbol.rule.name if symbol.rule else "__ANON"
-                siblings.append(Token(name, text, node.start, end_pos=node.end))
-        elif symbol.blanks and not node.children:
-            siblings += [None] * symbol.blanks
-        elif symbol.kind != "ignored":
-            if symbol.rule:
-                keep_all = "!" in symbol.rule.modifiers
-                if not symbol.rule.name.startswith("_"):
-                    pending.append((node, siblings, keep_all, siblings := []))
-            pending += [(child, siblings, keep_all, None) for child in reversed(node.children)]
-    return top[0]
+        node, mark = pending.pop()
+        if mark < 0:
+            pending.append((node, len(builder.values)))
+            pending += [(child, -1) for child in reversed(node.children)]
+        else:
+            builder.close(node.symbol, node.production, mark, node.start, node.end)
+    return builder.values[0]
 
 
-def _is_kept(symbol: Symbol) -> bool:
-    return not symbol.rule.name.startswith("_") if symbol.rule else symbol.kind == "pattern"
+def deterministic_tree(compiled: Compiled, row: Sequence[str], columns: Sequence[int]) -> Any:
+    """Return the tree of a row that a deterministic class derives exactly, or else None."""
+    codes = compiled.codes(row)
+    for column in () if compiled.options.cyclic else columns:
+        if machine := compiled.built(_parsing_machine, column):
+            builder = _Builder(compiled, row)
+            if machine.parse(codes, builder.values, builder.close):
+                return builder.values[0]
+    return None
 
 
-def _branch(symbol: Symbol, node: Node, children: list[Any]) -> Any:
-    assert symbol.rule and node.production and node.production.alternative
-    alias = node.production.alternative.alias
-    if "?" in symbol.rule.modifiers and len(children) == 1 and not alias:
-        return children[0]
-    tree = ParseTree(alias or symbol.rule.name, children)
-    tree.meta.start_pos, tree.meta.end_pos, tree.meta.empty = node.start, node.end, False
-    return tree
+def _parsing_machine(compiled: Compiled, column: int) -> StackMachine | None:
+    """Return a machine that reports each symbol that leaves a trace in the tree."""
+    if column in compiled.conditioned:
+        return None
+    plain = compiled.plain.trimmed()
+    shown = {
+        number
+        for number, symbol in enumerate(plain.symbols)
+        if symbol.kept or symbol.blanks or symbol.kind == "rule"
+    }
+    # A machine reports reductions only, so a leaf that is shown becomes one, over a new leaf.
+    of, leaves = list(plain.of), dict(plain.leaves)
+    for leaf in shown.intersection(plain.leaves):
+        leaves[len(of)], of[leaf] = leaves.pop(leaf), [Production((len(of),))]
+        of.append([])
+    return build_stack_machine(replace(plain, of=of, leaves=leaves), plain.roots[column], shown)

@@ -69,9 +69,16 @@ def random_toy(random, regular=False, weighted=False, exact=False):
             items.insert(random.choice([0, len(items)]), ("rule", names[index]))
         return items
 
-    toy = Toy({name: [alternative(i) for _ in range(random.randint(1, 3))] for i, name in enumerate(names)})
+    toy = Toy(
+        {
+            name: [alternative(i) for _ in range(random.randint(1, 3))]
+            for i, name in enumerate(names)
+        }
+    )
     if weighted:
-        toy.weights = {name: [random.randint(1, 5) for _ in ways] for name, ways in toy.rules.items()}
+        toy.weights = {
+            name: [random.randint(1, 5) for _ in ways] for name, ways in toy.rules.items()
+        }
     if exact:
         toy.exact = {name for name in names[1:] if random.random() < 0.6}
     return toy
@@ -98,7 +105,10 @@ def language(toy, longest, add=max, rounds=1000):
         result = {"": 1.0}
         for part in parts:
             result = either(
-                (chance, {left + right: p for right, p in part.items() if size(left + right) <= longest})
+                (
+                    chance,
+                    {left + right: p for right, p in part.items() if size(left + right) <= longest},
+                )
                 for left, chance in result.items()
             )
         return result
@@ -141,7 +151,9 @@ def language(toy, longest, add=max, rounds=1000):
 
 
 def close(one, other):
-    return one.keys() == other.keys() and all(math.isclose(one[k], other[k], rel_tol=1e-11) for k in one)
+    return one.keys() == other.keys() and all(
+        math.isclose(one[k], other[k], rel_tol=1e-11) for k in one
+    )
 
 
 def edit_cost(row, marked, substitute=1, insert=1, delete=1, pairs=None):

@@ -33,11 +33,17 @@ def options_of(costs):
     prices = {kind: costs.get(kind, 1) for kind in ("substitute", "insert", "delete")}
     allowed = {kind: price for kind, price in prices.items() if price < math.inf}
     pairs = [(*pair, cost) for pair, cost in costs.get("pairs", {}).items()]
-    return {"edits": list(allowed), "pair_costs": pairs, **{f"{k}_cost": v for k, v in allowed.items()}}
+    return {
+        "edits": list(allowed),
+        "pair_costs": pairs,
+        **{f"{k}_cost": v for k, v in allowed.items()},
+    }
 
 
 def run(compiled, engine, rows):
-    return Rows(rows, False).run(lambda *block: engine(*block).reshape(-1, 1), compiled.alphabet)[0][:, 0]
+    return Rows(rows, False).run(lambda *block: engine(*block).reshape(-1, 1), compiled.alphabet)[
+        0
+    ][:, 0]
 
 
 def cost_engines(compiled, reach):
@@ -166,7 +172,10 @@ def slope(compiled, alternative, rows):
     def total(factor):
         plain = compiled.plain
         scaled = [
-            [way._replace(weight=way.weight * factor) if way.alternative is alternative else way for way in ways]
+            [
+                way._replace(weight=way.weight * factor) if way.alternative is alternative else way
+                for way in ways
+            ]
             for ways in plain.of
         ]
         chart = Chart(replace(plain, of=scaled).trimmed(), plain.roots, LOG_TOTAL)

@@ -196,7 +196,7 @@ class Search:
                 self.expected |= self._parser.end
             if self.allowance < 0:
                 raise LimitError(
-                    f"Parsing this row of {size:,} symbols is over the limit of {MAX_ITEMS:,} steps: "
+                    f"Parsing a row of {size:,} symbols is over the limit of {MAX_ITEMS:,} steps: "
                     "it is far from the grammar, or has very many derivations."
                 )
         return None

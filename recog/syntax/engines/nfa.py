@@ -1,7 +1,8 @@
 """Finite automata from the productions of a class, where it is regular (Nederhof, 2000)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +20,18 @@ _END = 0
 
 
 class Leaf(NamedTuple):
-    """The codes that an arc reads, with their chances."""
+    """The codes that an arc reads, with their chances, and the tags of the symbols around it."""
 
     chances: dict[int, float]
     exact: bool
+    tags: frozenset[int]
+
+
+class _Scope(NamedTuple):
+    """Where in a derivation a state lies: outside exact parts or not, and within which tags."""
+
+    loose: bool
+    tags: frozenset[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +73,15 @@ class _Graph:
     grammar: Productions
     #: Whether paths must match derivations one to one, as sums of probabilities need.
     counting: bool
+    tags: Mapping[int, int]
     #: What stands for several leaves at once, by negative numbers.
-    mixtures: dict[int, Leaf] = field(default_factory=dict)
+    mixtures: dict[int, tuple[dict[int, float], bool]] = field(default_factory=dict)
     reads: dict[int, tuple[int, int]] = field(default_factory=dict)
     skips: dict[int, list[tuple[int, float]]] = field(default_factory=dict)
-    loose: list[bool] = field(default_factory=list)
-    _known: dict[tuple[int, int, bool], int] = field(default_factory=dict)
+    scopes: list[_Scope] = field(default_factory=list)
+    _known: dict[tuple[int, int, _Scope], int] = field(default_factory=dict)
     _productions: dict[int, list[tuple[tuple[int, ...], float]]] = field(default_factory=dict)
+    _left_groups: dict[int, list[int]] = field(default_factory=dict)
     _pending: list[tuple[int, int, int]] = field(default_factory=list)
 
     def build(self, root: int) -> int:
@@ -79,8 +90,8 @@ class _Graph:
         groups = [group for group in self.grammar.groups if group[0] in symbols]
         leftward = [group for group in groups if self._recurs_on_left(group)]
         self._left_groups = {symbol: group for group in leftward for symbol in group}
-        loose = not self.grammar.symbols[root].exact
-        start = self._before((root,), self._state(loose), loose)
+        scope = _Scope(not self.grammar.symbols[root].exact, frozenset())
+        start = self._before((root,), self._state(scope), scope)
         while self._pending:
             self._expand(*self._pending.pop())
         return start
@@ -98,48 +109,57 @@ class _Graph:
         # `a: x a | a y | z` is x* z y*, though that forgets the order of the choices.
         if len(sides) == 2 and (len(group) > 1 or self.counting):
             raise _Unsuited
+        if "left" in sides and len(group) > 1 and not members.isdisjoint(self.tags):
+            raise _Unsuited  # Which of them a symbol lies within would show only later.
         return "left" in sides
 
-    def _state(self, loose: bool) -> int:
-        if len(self.loose) >= MAX_STATES:
+    def _state(self, scope: _Scope) -> int:
+        if len(self.scopes) >= MAX_STATES:
             raise _Unsuited
-        self.loose.append(loose)
-        return len(self.loose) - 1
+        self.scopes.append(scope)
+        return len(self.scopes) - 1
 
-    def _before(self, body: Sequence[int], state: int, loose: bool) -> int:
+    def _before(self, body: Sequence[int], state: int, scope: _Scope) -> int:
         """Return the state from which `body` leads to `state`. Equal endings are shared."""
         for symbol in reversed(body):
-            key = (symbol, state, loose)
+            key = (symbol, state, scope)
             if key not in self._known:
-                entry = self._known[key] = self._state(loose)
+                entry = self._known[key] = self._state(scope)
                 if symbol < 0 or symbol in self.grammar.leaves:
                     self.reads[entry] = (symbol, state)
-                elif loose and self.grammar.symbols[symbol].exact:
-                    self._skip(entry, self._before((symbol,), state, False), 1.0)
+                elif (inner := self._inside(symbol, scope)) != scope:
+                    self._skip(entry, self._before((symbol,), state, inner), 1.0)
                 else:
                     self._pending.append((symbol, entry, state))
             state = self._known[key]
         return state
 
+    def _inside(self, symbol: int, scope: _Scope) -> _Scope:
+        meaning = self.grammar.symbols[symbol]
+        tags = scope.tags | {self.tags[symbol]} if symbol in self.tags else scope.tags
+        return _Scope(
+            scope.loose and not meaning.exact, frozenset() if meaning.kind == "ignored" else tags
+        )
+
     def _skip(self, source: int, target: int, weight: float) -> None:
         self.skips.setdefault(source, []).append((target, weight))
 
     def _expand(self, symbol: int, entry: int, after: int) -> None:
-        loose = self.loose[entry]
+        scope = self.scopes[entry]
         if symbol not in self._left_groups:
             for body, weight in self._merged(symbol):
-                self._skip(entry, self._before(body, after, loose), weight)
+                self._skip(entry, self._before(body, after, scope), weight)
             return
-        done = {member: self._state(loose) for member in self._left_groups[symbol]}
+        done = {member: self._state(scope) for member in self._left_groups[symbol]}
         self._skip(done[symbol], after, 1.0)
         for member, end in done.items():
             for body, weight, *_ in self.grammar.of[member]:
                 if body and body[0] in done:
-                    self._skip(done[body[0]], self._before(body[1:], end, loose), weight)
+                    self._skip(done[body[0]], self._before(body[1:], end, scope), weight)
                 elif body and body[-1] in done:
-                    self._skip(entry, self._before(body[:-1], entry, loose), weight)
+                    self._skip(entry, self._before(body[:-1], entry, scope), weight)
                 else:
-                    self._skip(entry, self._before(body, end, loose), weight)
+                    self._skip(entry, self._before(body, end, scope), weight)
 
     def _merged(self, symbol: int) -> list[tuple[tuple[int, ...], float]]:
         """Return a symbol's productions, joining those that differ only in their first leaf."""
@@ -164,14 +184,14 @@ class _Graph:
             for code, chance in self.grammar.leaves[leaf].items():
                 before, share = chances.get(code, 0.0), weight * chance
                 chances[code] = before + share if self.counting else max(before, share)
-        self.mixtures[-1 - len(self.mixtures)] = Leaf(chances, exact)
+        self.mixtures[-1 - len(self.mixtures)] = (chances, exact)
         return -len(self.mixtures)
 
-    def leaf(self, symbol: int) -> Leaf:
+    def leaf(self, symbol: int, tags: frozenset[int]) -> Leaf:
         """Return what a reading state reads."""
         if symbol < 0:
-            return self.mixtures[symbol]
-        return Leaf(self.grammar.leaves[symbol], self.grammar.symbols[symbol].exact)
+            return Leaf(*self.mixtures[symbol], tags)
+        return Leaf(self.grammar.leaves[symbol], self.grammar.symbols[symbol].exact, tags)
 
     def closures(self, ring: Semiring) -> dict[int, dict[int, Any]]:
         """Return, for each state, the reading states and the end that it can skip to."""
@@ -180,7 +200,7 @@ class _Graph:
             flow = flows[state] = {}
             for target, weight in skips:
                 flow[target] = ring.add(flow.get(target, ring.zero), ring.weigh(weight))
-        closures: dict[int, dict[int, Any]] = {state: {} for state in range(len(self.loose))}
+        closures: dict[int, dict[int, Any]] = {state: {} for state in range(len(self.scopes))}
         closures.update({state: {state: ring.one} for state in (_END, *self.reads)})
         work = 0
         for state, other, factor in closure_steps(flows, ring):
@@ -194,18 +214,23 @@ class _Graph:
 
     def landings(self, state: int) -> list[int]:
         """Return a state, and the loose ones at which it can leave its exact part."""
-        if self.loose[state]:
+        if self.scopes[state].loose:
             return [state]
 
         def onward(at: int) -> Iterator[int]:
-            return (target for target, _ in self.skips.get(at, ()) if not self.loose[at])
+            return (target for target, _ in self.skips.get(at, ()) if not self.scopes[at].loose)
 
-        return [state, *(other for other in reachable([state], onward) if self.loose[other])]
+        return [state, *(other for other in reachable([state], onward) if self.scopes[other].loose)]
 
 
-def build_nfa(grammar: Productions, root: int, ring: Semiring = MATCH) -> Nfa | None:
-    """Return the automaton of a class, weighted in `ring`, or None if it has none that is small."""
-    graph = _Graph(grammar, counting=ring.plus in (np.add, np.logaddexp))
+def build_nfa(
+    grammar: Productions, root: int, ring: Semiring = MATCH, tags: Mapping[int, int] | None = None
+) -> Nfa | None:
+    """Return the automaton of a class, weighted in `ring`, or None if it has none that is small.
+
+    `tags` gives some symbols a number, which every arc within them then carries.
+    """
+    graph = _Graph(grammar, ring.plus in (np.add, np.logaddexp), tags or {})
     try:
         start = graph.build(root)
         return _without_skips(graph, start, ring)
@@ -218,7 +243,7 @@ def _without_skips(graph: _Graph, start: int, ring: Semiring) -> Nfa:
     targets = {target for _, target in graph.reads.values()}
     landings = {state: graph.landings(state) if ring is MATCH else [state] for state in targets}
     states, nodes = [start], {start: 0}
-    leaves: dict[int, int] = {}
+    leaves: dict[tuple[int, frozenset[int]], int] = {}
     arcs, weights = [], []
     for node, state in enumerate(states):
         for reader, weight in closures[state].items():
@@ -227,15 +252,16 @@ def _without_skips(graph: _Graph, start: int, ring: Semiring) -> Nfa:
                 if landing not in nodes:
                     nodes[landing] = len(states)
                     states.append(landing)
-                arcs.append((node, nodes[landing], leaves.setdefault(leaf, len(leaves))))
+                number = leaves.setdefault((leaf, graph.scopes[reader].tags), len(leaves))
+                arcs.append((node, nodes[landing], number))
                 weights.append(weight)
         if len(arcs) > MAX_ARCS:
             raise _Unsuited
     source, target_nodes, leaf_numbers = np.array(arcs, np.intp).reshape(-1, 3).T
     final = np.array([closures[state].get(_END, ring.zero) for state in states])
     initial = np.array([ring.one] + [ring.zero] * (len(states) - 1))
-    loose = np.array(graph.loose)[states]
-    read = (list(map(graph.leaf, leaves)), graph.grammar.n_codes)
+    loose = np.array([graph.scopes[state].loose for state in states])
+    read = ([graph.leaf(*each) for each in leaves], graph.grammar.n_codes)
     return Nfa(source, target_nodes, leaf_numbers, np.array(weights), *read, initial, final, loose)
 
 
@@ -268,7 +294,7 @@ class Inflow:
         bounds = np.bincount(layer + 1, minlength=2).cumsum().tolist()
         self._layers = [
             (slice(hubs, hubs + stop - start), slice(start, stop))
-            for start, stop in zip(bounds, bounds[1:], strict=False)
+            for start, stop in pairwise(bounds)
         ]
 
     def gather(self, flowing: Array) -> Array:

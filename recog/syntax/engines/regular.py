@@ -18,34 +18,41 @@ class CostVectors:
     """Keeps, for each node of an NFA, the least cost of reaching it (Wagner, 1974).
 
     When `searching`, a match may begin anywhere, and the end of a row starts the search afresh.
+
+    Attributes
+    ----------
+    misses : (leaves, codes + 1) the cost of reading each code at each leaf
+    leaf, insert : (arcs,) each arc's leaf, and (arcs, 1) the cost of passing it without reading
+    delete : (nodes, 1) the cost of reading without moving
+    final : the nodes at which a row may end
     """
 
     def __init__(self, nfa: Nfa, costs: Costs, searching: bool = False) -> None:
         self._costs, self._searching, self._n_codes = costs, searching, nfa.n_codes
-        self._inflow = inflow = Inflow(nfa, costs.ring)
+        self.inflow = inflow = Inflow(nfa, costs.ring)
         far, dtype = costs.far, costs.ring.dtype
         exact = np.array([leaf.exact for leaf in nfa.leaves], bool)
-        self._misses = np.empty((len(nfa.leaves), nfa.n_codes + 1), dtype)
+        self.misses = np.empty((len(nfa.leaves), nfa.n_codes + 1), dtype)
         for index, leaf in enumerate(nfa.leaves):
-            self._misses[index] = costs.misses(leaf.chances, leaf.exact, nfa.n_codes)
-        self._leaf = nfa.leaf[inflow.arcs]
-        self._insert = np.where(exact[self._leaf], far, costs.insert).astype(dtype)[:, None]
-        self._delete = np.where(nfa.loose[inflow.nodes], costs.delete, far).astype(dtype)[:, None]
-        self._final = np.flatnonzero(nfa.final[inflow.nodes])
+            self.misses[index] = costs.misses(leaf.chances, leaf.exact, nfa.n_codes)
+        self.leaf = nfa.leaf[inflow.arcs]
+        self.insert = np.where(exact[self.leaf], far, costs.insert).astype(dtype)[:, None]
+        self.delete = np.where(nfa.loose[inflow.nodes], costs.delete, far).astype(dtype)[:, None]
+        self.final = np.flatnonzero(nfa.final[inflow.nodes])
         initial = np.where(nfa.initial[inflow.nodes], 0, far).astype(dtype)[:, None]
         #: (nodes, 1) the costs before the first symbol.
         self.start = self._with_insertions(initial)
         passes = 1.5 + min(costs.most(costs.insert), 3)
         #: About how many nanoseconds one symbol of one row takes.
-        self.effort = (len(self._leaf) + len(initial)) * passes * dtype.itemsize / 8 + len(exact)
+        self.effort = (len(self.leaf) + len(initial)) * passes * dtype.itemsize / 8 + len(exact)
 
     def step(self, values: Array, codes: Array) -> Array:
         """Return the (nodes, rows) costs after one more symbol of each row."""
-        flowing = values.take(self._inflow.source, axis=0)
-        flowing += self._misses.take(codes, axis=1).take(self._leaf, axis=0)
-        reached = self._inflow.gather(flowing)
+        flowing = values.take(self.inflow.source, axis=0)
+        flowing += self.misses.take(codes, axis=1).take(self.leaf, axis=0)
+        reached = self.inflow.gather(flowing)
         if self._costs.delete < self._costs.far:
-            np.minimum(reached, values + self._delete, out=reached)
+            np.minimum(reached, values + self.delete, out=reached)
         np.minimum(reached, np.full_like(reached[:1], self._costs.far), out=reached)
         reached = self._with_insertions(reached)
         if self._searching:
@@ -55,9 +62,9 @@ class CostVectors:
 
     def _with_insertions(self, values: Array) -> Array:
         for _ in range(self._costs.most(self._costs.insert)):
-            flowing = values.take(self._inflow.source, axis=0)
-            flowing += self._insert
-            onward = self._inflow.gather(flowing)
+            flowing = values.take(self.inflow.source, axis=0)
+            flowing += self.insert
+            onward = self.inflow.gather(flowing)
             if not (onward < values).any():
                 break
             np.minimum(values, onward, out=values)
@@ -65,7 +72,7 @@ class CostVectors:
 
     def output(self, values: Array) -> Array:
         """Return the (rows, 1) cost of ending here."""
-        return np.asarray(values[self._final].min(axis=0, initial=self._costs.far)[:, None])
+        return np.asarray(values[self.final].min(axis=0, initial=self._costs.far)[:, None])
 
     def hopeful(self, values: Array, cost: int) -> Array:
         """Whether each row may yet end at no more than `cost`."""
@@ -74,7 +81,7 @@ class CostVectors:
     @property
     def lanes(self) -> int:
         """How many rows to step together, so that the arrays stay in cache."""
-        return max(16, 500_000 // ((len(self._leaf) + 1) * self.start.itemsize))
+        return max(16, 500_000 // ((len(self.leaf) + 1) * self.start.itemsize))
 
     def __call__(self, codes: Array, lengths: Array) -> Array:
         """Return the (rows, 1) costs of a padded block."""
@@ -132,7 +139,7 @@ class Regular:
             self.determinise(min(self._spent, MAX_BUDGET))
 
     def determinise(self, budget: float) -> Dfa | None:
-        """Make what DFAs fit in `budget` ns each. Return the one for all classes, if there is one."""
+        """Make what DFAs fit in `budget` ns each. Return the one for all classes, if any."""
         if budget > self._tried and self._joint is None:
             self._tried = budget
             machines = self.machines = [

@@ -1,9 +1,10 @@
 """Deterministic context-free classes: an LALR(1) table, stepped over a whole block of rows."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,14 +14,15 @@ from recog.syntax.productions import Production, Productions
 
 #: A larger table is not built: its class goes to the chart.
 MAX_ITEMS_VISITED = 1_000_000
-MAX_TABLE_ENTRIES = 4_000_000
+MAX_TABLE_ENTRIES = 2_000_000
 MAX_INLINED = 200
 
 _REJECT, _ACCEPT, _START = range(3)
 _BURST = 16
 
 #: A production's head and body, and how much of the body has been read.
-_Item = tuple[int, tuple[int, ...], int]
+_Item: TypeAlias = tuple[int, tuple[int, ...], int]
+Report: TypeAlias = Callable[[int, Production, int, int, int], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +39,13 @@ class StackMachine:
     goto: Array
     width: int
     end: int
+    #: For the moves that finish a reported symbol, that symbol and its production.
+    reports: dict[int, tuple[int, Production]]
 
     def __call__(self, codes: Array, lengths: Array) -> Array:
         """Return whether each row of a padded block is accepted."""
         if len(codes) < 4 * FEW_ROWS:
-            return np.array([self._walk(row.tolist()) for row in codes], bool)
+            return np.array([self.parse(row.tolist()) for row in codes], bool)
         rows, count = np.arange(len(codes)), len(codes)
         text = np.pad(codes, ((0, 0), (0, 1)), constant_values=self.end).ravel()
         places, tops, pops = rows * (codes.shape[1] + 1), rows.copy(), self.pops * count
@@ -65,65 +69,83 @@ class StackMachine:
         return accepted
 
     @cached_property
-    def _moves(self) -> tuple[list[tuple[int, int, int]], list[int]]:
+    def _moves(self) -> tuple[list[tuple[int, int, int, Any]], list[int]]:
         tables = (self.pops.tolist(), self.columns.tolist(), self.advances.tolist())
-        return list(zip(*tables, strict=True)), self.goto.tolist()
+        reports = map(self.reports.get, range(len(self.goto)))
+        return list(zip(*tables, reports, strict=True)), self.goto.tolist()
 
-    def _walk(self, codes: list[int]) -> bool:
+    def parse(self, codes: list[int], values: Sized = (), report: Report | None = None) -> bool:
+        """Return whether one row is accepted.
+
+        `report` gets each reported symbol, its production, how many `values` there were when it
+        began, and its start and end.
+        """
         moves, goto = self._moves
-        stack = [state := (going := _START * self.width)]
-        for code in (*codes, self.end):
+        state = going = _START * self.width
+        stack = [(state, 0, 0)]
+        for place, code in enumerate((*codes, self.end)):
             advanced = 0
             while not advanced:
-                pops, column, advanced = moves[state + code]
+                pops, column, advanced, reported = moves[state + code]
                 if pops:
+                    _, mark, start = stack[-pops]
                     del stack[-pops:]
-                stack.append(state := goto[stack[-1] + column])
+                else:
+                    mark, start = len(values), place
+                if reported and report:
+                    report(reported[0], reported[1], mark, start, place + advanced)
+                state = goto[stack[-1][0] + column]
                 if state < going:
                     return state == _ACCEPT * self.width
+                stack.append((state, mark, start))
         return False
 
 
-def build_stack_machine(grammar: Productions, root: int) -> StackMachine | None:
+def build_stack_machine(
+    grammar: Productions, root: int, reported: Container[int] = ()
+) -> StackMachine | None:
     """Return the machine of a class, or None if one symbol of lookahead cannot decide each move."""
-    table = _Table(_inlined(grammar, root), root)
-    return table.machine() if table.build() else None
+    table = _Table(_inlined(grammar, root, reported), root)
+    return table.machine(reported) if table.build() else None
 
 
-def _inlined(grammar: Productions, root: int) -> Productions:
+def _inlined(grammar: Productions, root: int, kept: Container[int]) -> Productions:
     """Write out the symbols that have few productions, which saves moves and puts off decisions."""
     symbols = [symbol for symbol in grammar.under([root]) if symbol not in grammar.leaves]
-    bodies = {symbol: [production.body for production in grammar.of[symbol]] for symbol in symbols}
+    of = list(grammar.of)
     users: dict[int, set[int]] = {symbol: set() for symbol in symbols}
 
     def register(user: int) -> None:
-        for child in {child for body in bodies[user] for child in body}.intersection(users):
+        for child in {child for way in of[user] for child in way.body if child in users}:
             users[child].add(user)
 
     for symbol in symbols:
         register(symbol)
     for symbol in reversed(symbols):
-        ways = bodies[symbol]
-        if symbol in users[symbol] or len(ways) > MAX_INLINED:
+        bodies = [way.body for way in of[symbol]]
+        if symbol in users[symbol] or symbol in kept or len(bodies) > MAX_INLINED:
             continue
-        longest = max(map(len, ways), default=0)
         for user in sorted(users[symbol]):
-            counts = [min(body.count(symbol), 64) for body in bodies[user]]
-            if max(sum(len(ways) ** n for n in counts), longest * max(counts)) <= MAX_INLINED:
-                bodies[user] = list(dict.fromkeys(_substituted(bodies[user], symbol, ways)))
+            if len(of[user]) <= MAX_INLINED and _stays_small(of[user], symbol, bodies):
+                of[user] = list(_substituted(of[user], symbol, bodies))
                 register(user)
-    of = [
-        [Production(body) for body in bodies.get(symbol, ())] for symbol in range(len(grammar.of))
-    ]
     return replace(grammar, of=of, roots=[root])
 
 
+def _stays_small(ways: Sequence[Production], symbol: int, bodies: list[tuple[int, ...]]) -> bool:
+    counts = [min(way.body.count(symbol), 64) for way in ways]
+    longest = max(map(len, bodies), default=0) * max(counts, default=0)
+    return bool(max(sum(len(bodies) ** count for count in counts), longest) <= MAX_INLINED)
+
+
 def _substituted(
-    bodies: list[tuple[int, ...]], symbol: int, ways: list[tuple[int, ...]]
-) -> Iterator[tuple[int, ...]]:
-    for body in bodies:
-        for parts in itertools.product(*(ways if one == symbol else [(one,)] for one in body)):
-            yield tuple(itertools.chain.from_iterable(parts))
+    ways: Sequence[Production], symbol: int, bodies: list[tuple[int, ...]]
+) -> Iterator[Production]:
+    for way in ways:
+        for parts in itertools.product(
+            *(bodies if one == symbol else [(one,)] for one in way.body)
+        ):
+            yield way._replace(body=tuple(itertools.chain.from_iterable(parts)))
 
 
 class _Table:
@@ -207,25 +229,31 @@ class _Table:
                 self._pending[state] = None
         return state
 
-    def machine(self) -> StackMachine:
+    def machine(self, reported: Container[int]) -> StackMachine:
         """Return the tables."""
-        pops, advances, goto = np.zeros((3, len(self._kernels), self._width), np.intp)
-        columns = np.tile(np.arange(self._width), (len(self._kernels), 1))
-        goto[_ACCEPT] = _ACCEPT
+        width, of = self._width, self._grammar.of
+        pops, advances, goto = np.zeros((3, len(self._kernels) * width), np.intp)
+        columns = np.tile(np.arange(width), len(self._kernels))
+        ways = {(head, way.body): way for head in self._column for way in reversed(of[head])}
+        reports = {}
+
+        def reduce(entry: int, head: int, body: tuple[int, ...]) -> None:
+            pops[entry], columns[entry] = len(body) - advances[entry], self._column[head]
+            if head in reported:
+                reports[entry] = (head, ways[head, body])
+
+        goto[_ACCEPT * width : _START * width] = _ACCEPT
         for state, edges in self._edges.items():
             for column, target in edges.items():
-                goto[state, column], advances[state, column] = target, 1
+                goto[state * width + column], advances[state * width + column] = target, 1
                 # A shift that can only be followed by one reduction does both in one move.
                 (head, body, dot), *others = self._kernels[target]
                 if not others and dot == len(body) and column < self._end:
-                    pops[state, column], columns[state, column] = dot - 1, self._column[head]
+                    reduce(state * width + column, head, body)
             for (head, body, _), ahead in self._reductions[state]:
-                codes = [code for code in range(self._end + 1) if ahead >> code & 1]
-                if head < 0:
-                    goto[state, codes] = _ACCEPT
-                else:
-                    pops[state, codes], columns[state, codes] = len(body), self._column[head]
-        offsets = goto.ravel() * self._width
-        return StackMachine(
-            pops.ravel(), columns.ravel(), advances.ravel(), offsets, self._width, self._end
-        )
+                for code in (code for code in range(self._end + 1) if ahead >> code & 1):
+                    if head < 0:
+                        goto[state * width + code] = _ACCEPT
+                    else:
+                        reduce(state * width + code, head, body)
+        return StackMachine(pops, columns, advances, goto * width, width, self._end, reports)

@@ -58,13 +58,13 @@ COLON: ":"
 TILDE: "~"
 DOT: "."
 DOTS: ".."
-BAR.2: /\s*\|[ \t]*/
+BAR.3: /\s*((\/\/|#)[^\n]*\n\s*)?\|[ \t]*/
 CHANGE: /%(override|extend)\b/i
 IGNORE: /%ignore\b/i
 DECLARE: /%declare\b/i
 IMPORT: /%import\b/i
 _NEWLINE: /\n\s*/
-COMMENT.3: /\s*(\/\/|#)[^\n]*/
+COMMENT.2: /\s*(\/\/|#)[^\n]*/
 %ignore COMMENT
 %ignore /[^\S\n]+|\\[ ]*\n/
 """
