@@ -5,8 +5,8 @@ from typing import NamedTuple
 from recog.graphs.model import Goto, Graph, Use, Verdict
 from recog.graphs.printing import guard_text
 
-#: The classes that a drawn leaf lists.
-SHOWN_CLASSES = 3
+#: A drawn leaf lists its leading class, and others of at least this share, up to this many.
+LEAST_SHARE, SHOWN_CLASSES = 0.05, 3
 _SHAPES = {"node": "ellipse", "leaf": "box", "use": "component"}
 
 
@@ -52,9 +52,12 @@ def _leaf(leaf: Verdict | Use) -> Box:
         columns = f" on {', '.join(leaf.columns)}" if leaf.columns else ""
         return Box("use", _visible(leaf.member + columns))
     shares = sorted(leaf.shares, key=lambda share: -share[1])
-    texts = [label if share == 1 else f"{label} {share:.3g}" for label, share in shares]
-    more = ", ..." if len(texts) > SHOWN_CLASSES else ""
-    return Box("leaf", _visible(", ".join(texts[:SHOWN_CLASSES]) + more), leaf.label)
+    lines = [
+        _visible(label) + ("" if share == 1 else f": {share:.3g}")
+        for place, (label, share) in enumerate(shares[:SHOWN_CLASSES])
+        if not place or share >= LEAST_SHARE
+    ]
+    return Box("leaf", "\n".join(lines), leaf.label)
 
 
 def _visible(text: str) -> str:
@@ -79,4 +82,5 @@ def dot_text(graph: Graph) -> str:
 
 def _quoted(text: str) -> str:
     # Graphviz reads entities such as &lt; even in a plain label.
-    return '"' + text.translate(str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})) + '"'
+    escapes = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"}
+    return '"' + text.translate(str.maketrans(escapes)) + '"'

@@ -5,7 +5,6 @@ from graphlib import CycleError
 from typing import Any
 
 from lark import Token
-from lark.visitors import v_args
 
 from recog.conditions.language import MAX_PROBLEMS
 from recog.conditions.model import Condition, Input
@@ -52,17 +51,13 @@ def parse(source: Source) -> Graph:
         norms_of(settings),
         settings.get("role", "tell_apart"),
     )
-    for finding in (
-        *mistakes(graph.inputs, graph.conditions()),
-        *repeated(graph.nodes, "The node"),
-    ):
-        builder.complain(*finding)
+    builder.complain_of(mistakes(graph.inputs, graph.conditions()))
+    builder.complain_of(repeated(graph.nodes, "The node"))
     builder.check_links(graph)
     builder.finish()
     return graph
 
 
-@v_args(inline=True)
 class _GraphBuilder(Builder):
     def node(self, name: Token) -> Node:
         return Node(str(name), at=place(name))

@@ -9,7 +9,8 @@ from recog.core.trees.arrays import LEAF, MISSING, Trees
 from recog.graphs.from_trees import rounded
 
 #: A leaf's error rate is taken so high that its count of errors, or less, has this probability.
-CONFIDENCE = 0.25
+#: C4.5 takes 0.25; cross-validation on the training rows of nine data sets favoured this.
+CONFIDENCE = 0.01
 
 
 def pessimistic_cuts(trees: Trees, counts: Array) -> Array:

@@ -64,13 +64,16 @@ def draw_graph(graph: Any, path: PathLike) -> None:
 
 def _wrapped(text: str) -> str:
     short = text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "..."
-    return textwrap.fill(short, _WRAP)
+    return "\n".join(textwrap.fill(line, _WRAP) for line in short.split("\n"))
 
 
 def _width(text: str) -> float:
     """Estimate the width of text in matplotlib's default font."""
     ems = (
-        sum(1 if c in "mwMW@%" or c > "\u2e7f" else 0.85 if c in "<=>" else 0.66 for c in line)
+        sum(
+            1 if c in "mwMW@%<=>" or c > "\u2e7f" else 0.4 if c in " .,:ijlft" else 0.66
+            for c in line
+        )
         for line in text.split("\n")
     )
     return _FONT * max(ems)

@@ -14,8 +14,8 @@ from recog.core.trees.arrays import HIGH, LEAF, LOW, Trees
 STEP_COST, NODE_COST, TEST_COST, COLUMN_COST = 4.0, 0.03, 0.1, 0.5
 #: With this many forks at most, the number of a row's exit fits in a byte.
 MOST_FORKS = 255
-#: Rows are transposed in pieces of this many cells, which stay in cache.
-PIECE_CELLS = 65536
+#: To stay in cache, this many cells are transposed at a time, and this many tests made.
+PIECE_CELLS, BATCH_TESTS = 65536, 32
 
 
 class Tests:
@@ -35,23 +35,28 @@ class Tests:
         self.number = np.full(len(saving), -1)
         self.number[nodes] = numbers
         self._columns, starts = np.unique(trees.column[nodes[first]], return_index=True)
-        self._thresholds = np.split(trees.threshold[nodes[first], None], starts)[1:]
-        self.count = len(first)
+        by_column = np.split(trees.threshold[nodes[first], None], starts)[1:]
+        self._batches = [
+            (column, thresholds[start : start + BATCH_TESTS])
+            for column, thresholds in enumerate(by_column)
+            for start in range(0, len(thresholds), BATCH_TESTS)
+        ]
+        self._count = len(first)
 
-    def passed(self, rows: Array) -> tuple[Array, Array]:
-        """Return the (tests, words) bits of the rows that go high, and the rows with a gap."""
+    def passed(self, rows: Array) -> Array:
+        """Return the (tests, words) bits of the rows that go high."""
         count = len(rows)
         columns = np.empty((len(self._columns), count))
         size = count if rows.strides[0] == rows.itemsize else PIECE_CELLS // rows.shape[1] + 1
         for start in range(0, count, size):
             columns[:, start : start + size] = rows[start : start + size].T[self._columns]
-        bits = np.empty((self.count, -(-count // 64)), dtype=np.uint64)
+        bits = np.empty((self._count, -(-count // 64)), dtype=np.uint64)
         packed, start = bits.view(np.uint8)[:, : -(-count // 8)], 0
-        for values, thresholds in zip(columns, self._thresholds, strict=True):
-            packed[start : start + len(thresholds)] = np.packbits(values > thresholds, axis=1)
+        for column, thresholds in self._batches:
+            high = columns[column] > thresholds
+            packed[start : start + len(thresholds)] = np.packbits(high, axis=1)
             start += len(thresholds)
-        gaps = np.isnan(columns).any(axis=0) if np.isnan(columns.max()) else []
-        return bits, np.flatnonzero(gaps)
+        return bits
 
 
 def _distinct(trees: Trees, nodes: Array) -> tuple[Array, Array]:

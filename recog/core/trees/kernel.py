@@ -11,6 +11,7 @@ from recog.core.trees.walk import Walk
 
 #: Up to this many rows in one tree, plain Python is faster than NumPy.
 FEW_ROWS = 40
+_SUMMED_CELLS = 2**18
 
 
 class TreeKernel:
@@ -61,7 +62,9 @@ class TreeKernel:
         for block, outcomes in self._walk.outcomes(rows):
             part = total[block]
             if len(values) > count:
-                part += values.take(outcomes, 0, None, "clip").sum(axis=0)
+                size = _SUMMED_CELLS // part.size + 1
+                for start in range(0, len(outcomes), size):
+                    part += values.take(outcomes[start : start + size], 0).sum(axis=0)
             else:  # Every leaf is pure, and its outcome is its class: count the votes.
                 outcomes += np.arange(0, part.size, count)
                 part += np.bincount(outcomes.ravel(), minlength=part.size).reshape(part.shape)

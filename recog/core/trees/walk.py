@@ -2,31 +2,41 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from recog.core.arrays import Array
 from recog.core.trees.arrays import LEAF, MISSING, Trees
 from recog.core.trees.crown import Crown, Tests
+from recog.core.trees.shortcut import Shortcut
 
-#: Pairs of a row and a tree that walk together, and the fewest rows in a block of a large batch.
-BLOCK_PAIRS, BLOCK_ROWS = 65536, 8192
-SINGLE = 16384
-#: From this many rows, the crowns repay their fixed cost.
-CROWN_ROWS = 1024
-#: The walk drops the pairs that have arrived once this share or less is still on its way.
-DROP_SHARE = 0.75
+#: The rows in a block, and the trees that such a block walks together.
+BLOCK_ROWS, BLOCK_TREES = 8192, 8
+#: A single tree takes more rows at a time where this many cells hold them.
+BLOCK_CELLS = 300_000
+#: From this many rows, skipping the tops of the trees repays its fixed cost.
+MANY_ROWS = 1024
+#: The walkers that have arrived are dropped once this share or less is still on its way.
+DROP_SHARE = 0.7
 
-_COLUMN_BITS = np.int64(30)
-_COLUMN_MASK = np.int64(2**30 - 1)
+
+class _Block(NamedTuple):
+    """Rows, and the same in one dimension: `rows[r, c]` is `cells[offsets[r] + c * stride]`."""
+
+    rows: Array
+    cells: Array
+    offsets: Array
+    stride: int
+    may_have_gaps: bool
 
 
 class Walk:
     """Finds the outcomes of (n, d) rows of any numeric type, NaN where missing.
 
     A walker stands on an *edge*, whose entries describe the node that it leads to. A fork's two
-    edges are neighbours, so a step is three look-ups and an addition. An edge to a leaf leads back
-    to itself, and has NaN as its threshold.
+    edges are neighbours, so a comparison's answer is added to the first. An edge to a leaf leads
+    back to itself.
     """
 
     def __init__(self, trees: Trees) -> None:
@@ -35,80 +45,88 @@ class Walk:
         entered = np.zeros(len(forks), dtype=bool)
         entered[target] = True
         target = np.concatenate([target, np.flatnonzero(~entered)])
-        edges, onward = np.arange(len(target)), forks[target]
+        edges = np.arange(len(target))
         self._edge_to = np.empty(len(forks), dtype=np.intp)
         self._edge_to[target] = edges
-        low_edge = 2 * forks.cumsum()[target] - 2
-        self._link = np.where(onward, low_edge, edges) << _COLUMN_BITS
-        self._link |= np.maximum(trees.column[target], 0)
-        self._threshold = np.where(onward, trees.threshold[target], np.nan)
+        self._onward = forks[target]
+        self._column = np.maximum(trees.column[target], 0).astype(np.intp)
+        self._threshold = np.where(self._onward, trees.threshold[target], np.inf)
+        self._low = np.where(self._onward, 2 * forks.cumsum()[target] - 2, edges)
         self._missing = self._edge_to[trees.children[target, MISSING]]
         self._outcome = trees.outcome[target].astype(np.intp)
         self._roots = self._edge_to[trees.roots, None]
 
     @cached_property
+    def _shortcut(self) -> tuple[Shortcut, Array]:
+        shortcut = Shortcut(self._trees)
+        return shortcut, self._edge_to[shortcut.exits]
+
+    @cached_property
     def _crowns(self) -> tuple[Tests, list[tuple[Crown, Array, Array]]]:
         """The tests, and for each few trees their crown, its exits' edges and their roots'."""
-        trees, size = self._trees, BLOCK_PAIRS // BLOCK_ROWS
-        tests, crowns = Tests(trees), []
-        for start in range(0, len(trees.roots) if tests.count else 0, size):
-            crown = Crown(trees, trees.roots[start : start + size], tests)
-            crowns.append((crown, self._edge_to[crown.exits.ravel()], self._roots[start:][:size]))
+        trees, tests, crowns = self._trees, Tests(self._trees), []
+        for start in range(0, len(trees.roots), BLOCK_TREES):
+            few = slice(start, start + BLOCK_TREES)
+            crown = Crown(trees, trees.roots[few], tests)
+            crowns.append((crown, self._edge_to[crown.exits.ravel()], self._roots[few]))
         return tests, crowns
 
     def outcomes(self, rows: Array) -> Iterator[tuple[slice, Array]]:
-        """Yield blocks of rows, each with their (some trees, rows) outcomes."""
-        size = max(BLOCK_ROWS, SINGLE // len(self._roots))
-        for start in range(0, len(rows), size):
-            block = slice(start, start + size)
-            cells, offsets, stride = _flat(rows, block)
-            for edges in self._starts(rows[block]):
-                if edges.size > len(offsets):
-                    offsets = np.tile(offsets, len(edges))
-                ends = self._walk(edges.ravel(), cells, offsets[: edges.size], stride)
-                yield block, self._outcome.take(ends, None, None, "clip").reshape(edges.shape)
+        """Yield slices of the rows, each with its (some trees, rows) outcomes."""
+        size = BLOCK_ROWS
+        if len(self._roots) == 1:
+            size = min(max(size, BLOCK_CELLS // rows.shape[1]), 3 * size)
+        for start, block in zip(range(0, len(rows), size), _blocks(rows, size), strict=True):
+            for edges in self._starts(block):
+                found = self._outcome.take(self._walk(edges, block), None, None, "clip")
+                yield slice(start, start + size), found.reshape(edges.shape)
 
-    def _starts(self, rows: Array) -> Iterator[Array]:
+    def _starts(self, block: _Block) -> Iterator[Array]:
         """Yield, for a few trees at a time, the (trees, rows) edges where the walk begins."""
-        if len(rows) < CROWN_ROWS or not self._crowns[1]:
-            size = BLOCK_PAIRS // len(rows)
+        rows, count = block.rows, len(block.rows)
+        if count < MANY_ROWS:
+            size = BLOCK_ROWS * BLOCK_TREES // count
             for start in range(0, len(self._roots), size):
-                yield self._roots[start : start + size].repeat(len(rows), axis=1)
+                yield self._roots[start : start + size].repeat(count, axis=1)
+            return
+        # The tops of the trees know two sides only, so rows with gaps begin at the roots.
+        gaps = np.isnan(rows).any(axis=1).nonzero()[0] if block.may_have_gaps else slice(0)
+        if len(self._roots) == 1:
+            shortcut, exits = self._shortcut
+            edges = exits.take(shortcut.taken(rows), None, None, "clip")
+            edges[gaps] = self._roots[0]
+            yield edges[None]
             return
         tests, crowns = self._crowns
-        passed, gaps = tests.passed(rows)
-        for crown, exit_edges, roots in crowns:
-            edges = exit_edges.take(crown.taken(passed, len(rows)), None, None, "clip")
-            edges[:, gaps] = roots  # A crown knows two sides only.
+        passed = tests.passed(rows)
+        for crown, exits, roots in crowns:
+            edges = exits.take(crown.taken(passed, count), None, None, "clip")
+            edges[:, gaps] = roots
             yield edges
 
-    def _walk(self, edges: Array, cells: Array, offsets: Array, stride: int) -> Array:
-        """Advance each walker to a leaf. Its row's column c is `cells[offset + c * stride]`."""
-        dropped = []
+    def _walk(self, starts: Array, block: _Block) -> Array:
+        """Return the edge at which each of the (trees, rows) walkers arrives, flattened.
+
+        "clip" never clips here. It only spares `take` its slower check of bounds.
+        """
+        edges, dropped = starts.ravel(), []
+        offsets = block.offsets if len(starts) == 1 else np.tile(block.offsets, len(starts))
         while True:
-            # "clip" never clips here. It only spares `take` its slower check of bounds.
-            threshold = self._threshold.take(edges, None, None, "clip")
-            onward = threshold == threshold
-            if not (moving := np.count_nonzero(onward)):
-                break
-            if 256 < len(edges) >= moving / DROP_SHARE:
-                kept = onward.nonzero()[0]
+            sample = self._onward.take(edges[:: len(edges) // 128 + 1])
+            if np.count_nonzero(sample) <= (DROP_SHARE * len(sample) if len(edges) > 256 else 0):
+                if not len(kept := self._onward.take(edges, None, None, "clip").nonzero()[0]):
+                    break
                 dropped.append((edges, kept))
-                edges, offsets = (
-                    edges.take(kept, None, None, "clip"),
-                    offsets.take(kept, None, None, "clip"),
-                )
-                threshold = threshold.take(kept, None, None, "clip")
-            ahead = self._link.take(edges, None, None, "clip")
-            places = ahead & _COLUMN_MASK
-            if stride != 1:
-                places *= stride
+                edges = edges.take(kept, None, None, "clip")
+                offsets = offsets.take(kept, None, None, "clip")
+            places = self._column.take(edges, None, None, "clip")
+            if block.stride != 1:
+                places *= block.stride
             places += offsets
-            values = cells.take(places, None, None, "clip")
-            ahead >>= _COLUMN_BITS
-            ahead += values > threshold
-            if (top := values[values.argmax()]) != top:
-                gaps = np.isnan(values).nonzero()
+            values = block.cells.take(places, None, None, "clip")
+            ahead = self._low.take(edges, None, places, "clip")
+            ahead += values > self._threshold.take(edges, None, None, "clip")
+            if block.may_have_gaps and len(gaps := np.isnan(values).nonzero()[0]):
                 ahead[gaps] = self._missing[edges[gaps]]
             edges = ahead
         for earlier, kept in reversed(dropped):
@@ -117,9 +135,21 @@ class Walk:
         return edges
 
 
-def _flat(rows: Array, block: slice) -> tuple[Array, Array, int]:
-    """Return a block's cells in one dimension, where each row starts, and a column's stride."""
-    if rows.flags.f_contiguous and len(rows) > 1:
-        return rows.T.ravel(), np.arange(*block.indices(len(rows))), len(rows)
-    cells = rows[block].ravel()
-    return cells, np.arange(0, len(cells), rows.shape[1]), 1
+def _blocks(rows: Array, size: int) -> Iterator[_Block]:
+    count, width = rows.shape
+    if rows.flags.f_contiguous and not rows.flags.c_contiguous:
+        cells = rows.T.ravel()
+        gaps = may_have_gaps(cells)
+        for start in range(0, count, size):
+            offsets = np.arange(start, min(start + size, count))
+            yield _Block(rows[start : start + size], cells, offsets, count, gaps)
+        return
+    offsets = np.arange(0, min(size, count) * width, width)
+    for start in range(0, count, size):
+        part = np.ascontiguousarray(rows[start : start + size])
+        yield _Block(part, part.ravel(), offsets[: len(part)], 1, may_have_gaps(part))
+
+
+def may_have_gaps(cells: Array) -> bool:
+    """Look for NaN by a dot product, which is also the fastest way to pull cells into cache."""
+    return cells.dtype.kind == "f" and bool(np.isnan(np.vdot(cells, cells)))
