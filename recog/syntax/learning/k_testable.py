@@ -26,7 +26,9 @@ def k_testable_rules(
     following = _following(rows, weights, k, smooth)
     first = _longest((_EDGE,), following)
     contexts = sorted(following, key=lambda context: (context != first, len(context), context))
-    names = {context: f"{name}_{number}" for number, context in enumerate(contexts)} | {first: name}
+    names = {context: f"_{name}_{number}" for number, context in enumerate(contexts)} | {
+        first: name
+    }
     rules = []
     for context in contexts:
         counts = following[context]

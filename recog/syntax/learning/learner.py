@@ -1,12 +1,14 @@
 """The member that learns a grammar from labelled strings."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 
 from recog.core.arrays import Data
-from recog.core.errors import RecogError, check_choice, check_number
+from recog.core.errors import LimitError, RecogError, check_choice, check_number
 from recog.core.evidence import Evidence
 from recog.core.labels import label_name, match_labels
 from recog.core.member import Learner
@@ -21,6 +23,8 @@ MAX_K = 12
 
 _KS = (1, 2, 3, 4, 5, 6)
 _RESOLUTIONS = (1.1, 0.5, 0.25, 0.1)
+#: The choices where no class has two different rows, so that none can be held out.
+_UNTRIED = (Profile(1.1), KTestable(2, smooth=True), KTestable(2, smooth=False))
 
 
 class GrammarLearner(Learner):
@@ -101,21 +105,26 @@ class GrammarLearner(Learner):
             raise RecogError("GrammarLearner cannot be fitted: every labelled row is empty.")
         labels = list(map(label_name, classes))
         examples = Examples(rows, codes, weights / weights.mean(), labels).take(filled)
-        recipe = self._chosen(examples)
+        recipe, text = self._learned(examples)
         options = {} if self.separator is None else {"separator": self.separator}
-        text = with_options(learned_text(recipe, examples), options)
-        self.grammar_ = Grammar(text, source="learned.lark")
+        self.grammar_ = Grammar(with_options(text, options), source="learned.lark")
         self.options_, self.classes_ = recipe.options(), classes
         return self
 
-    def _chosen(self, examples: Examples) -> Recipe:
+    def _learned(self, examples: Examples) -> tuple[Recipe, str]:
+        """Return the best recipe that stays within the limits on all rows, and its grammar."""
         ladders = self._ladders()
         several = sum(map(len, ladders)) > 1
-        tried = list(trials(ladders, examples, self.random_state)) if several else []
+        tried = trials(ladders, examples, self.random_state) if several else []
         self.validation_ = [
             {**trial.recipe.options(), "accuracy": trial.accuracy} for trial in tried
         ]
-        return max(tried, key=lambda trial: trial.merit).recipe if tried else ladders[0][0]
+        ranked = [trial.recipe for trial in sorted(tried, key=attrgetter("merit"), reverse=True)]
+        *firsts, last = ranked or [max(ladder, key=_UNTRIED.__contains__) for ladder in ladders]
+        for recipe in firsts:
+            with suppress(LimitError):
+                return recipe, learned_text(recipe, examples)
+        return last, learned_text(last, examples)
 
     def _ladders(self) -> list[list[Recipe]]:
         """Return the recipes that the parameters allow, each family in the order of trying."""

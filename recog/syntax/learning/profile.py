@@ -61,19 +61,22 @@ def profile_rules(
     literals = list(map(quote, background))
     rules = [LearnedRule(name, _steps(name, moves, 0))]
     for position in range(1, positions + 1):
-        counts, after = symbols[:, position - 1], f"{name}_after{position}"
+        counts = symbols[:, position - 1]
         notable = np.flatnonzero(counts >= _NOTABLE)
-        choices = {f"{literals[code]} {after}": counts[code] for code in notable}
-        choices[f"{ANY} {after}"] = _SYMBOL_PRIOR + counts[counts < _NOTABLE].sum()
+        choices = {literals[code]: counts[code] for code in notable}
+        choices[ANY] = _SYMBOL_PRIOR + counts[counts < _NOTABLE].sum()
         rules.append(LearnedRule(f"{name}_at{position}", choices))
-        rules.append(LearnedRule(after, _steps(name, moves, position)))
+        # Lark leaves a rule with an underscore out of trees, which then list the positions.
+        rules.append(LearnedRule(f"_{name}_after{position}", _steps(name, moves, position)))
     return rules
 
 
 def _steps(name: str, moves: Array, position: int) -> dict[str, float]:
     """Return the alternatives that follow a position: later ones, itself, and perhaps the end."""
     *onward, end = moves[position].tolist()
-    steps = {f"{name}_at{target}": count for target, count in enumerate(onward, 1) if count}
+    steps = {
+        f"{name}_at{to} _{name}_after{to}": count for to, count in enumerate(onward, 1) if count
+    }
     return steps | {"": end} if end >= _NOTABLE or position + 3 > len(onward) else steps
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -27,6 +28,8 @@ MAX_PROFILE_LENGTH = 10_000
 _TRIED_SYMBOLS, _TRIED_ROWS = 150_000, 20
 #: It holds out a third of the rows, and then the other thirds until it has tried so many.
 _FOLDS, _ENOUGH = 3, 300
+#: A recipe that needs more alternatives than this, and does not lead, ends its ladder.
+_LARGE = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +105,8 @@ def learned_text(recipe: Recipe, examples: Examples) -> str:
                 f"The learned grammar would have over {MAX_ALTERNATIVES:,} alternatives. "
                 "Lower k or resolution, or use fewer different symbols."
             )
-    if any(items.startswith(f"{ANY} ") for rule in rules for items in rule.weights):
-        rules.append(any_rule(examples.background))
+    if any(items.partition(" ")[0] == ANY for rule in rules for items in rule.weights):
+        rules.append(any_rule(examples.background, tokens=not isinstance(examples.rows[0], str)))
     options = ", ".join(f"{name}={value}" for name, value in recipe.options().items())
     header = f"Learned from {len(examples.rows):,} examples, with {options}."
     labels = dict(zip(names, examples.labels, strict=True))
@@ -114,12 +117,14 @@ def learned_text(recipe: Recipe, examples: Examples) -> str:
 class Trial:
     """How a recipe did on rows that it was not learned from.
 
-    `fit` is their log probability under their own classes, less 1 for each line of the grammar.
+    `fit` is their log probability under their own classes, less 1 for each alternative.
+    `size` is the number of alternatives.
     """
 
     recipe: Recipe
     accuracy: float
     fit: float
+    size: int
 
     @property
     def merit(self) -> tuple[float, float]:
@@ -128,23 +133,32 @@ class Trial:
 
 def trials(
     ladders: Sequence[Sequence[Recipe]], examples: Examples, seed: int | None
-) -> Iterator[Trial]:
-    """Try the recipes of each ladder in turn, until they stop doing better or grow too large."""
+) -> list[Trial]:
+    """Try the recipes of each ladder in turn, for as long as that is promising."""
     splits = list(_splits(examples, seed))
+    done: list[Trial] = []
     for ladder in track(ladders if splits else (), "Choosing a grammar"):
-        best = None
-        for recipe in ladder:
-            try:
-                trial = _trial(recipe, splits)
-            except LimitError:
-                break
-            yield trial
-            # While accuracy stands still, the rows may yet need a longer context to tell apart.
-            if best and trial.accuracy <= best.accuracy and trial.fit <= best.fit:
-                if best.accuracy > 0.9 or trial.accuracy < best.accuracy - 0.05:
+        leader, first = max((trial.accuracy for trial in done), default=0), len(done)
+        with suppress(LimitError):
+            for recipe in ladder:
+                done.append(_trial(recipe, splits))
+                if not _promising(done[first:], leader):
                     break
-            else:
-                best = trial
+    return done
+
+
+def _promising(ladder: Sequence[Trial], leader: float) -> bool:
+    """Whether to climb further. `leader` is the best accuracy on the earlier ladders."""
+    *earlier, last = ladder
+    if last.size > _LARGE and last.accuracy < leader:
+        return False
+    best = max(earlier, key=lambda trial: trial.merit, default=last)
+    if best is last or 1 - last.accuracy < 0.9 * (1 - best.accuracy):
+        return True
+    if last.accuracy >= best.accuracy and last.fit > best.fit:
+        return True
+    # While all do equally badly, the classes may yet differ in a longer context.
+    return best.accuracy < 0.9 and last.accuracy > best.accuracy - 0.1
 
 
 def _splits(examples: Examples, seed: int | None) -> Iterator[tuple[Examples, Examples]]:
@@ -176,5 +190,6 @@ def _trial(recipe: Recipe, splits: Sequence[tuple[Examples, Examples]]) -> Trial
             chosen = (logs + np.log(priors)).argmax(axis=1)
         right += held.weights @ ((chosen == held.codes) & np.isfinite(own))
         total += held.weights.sum()
-        fit += held.weights @ own - grammar.text.count("p=")
-    return Trial(recipe, float(right / total), float(fit))
+        size = grammar.text.count("p=")
+        fit += held.weights @ own - size
+    return Trial(recipe, float(right / total), float(fit), size)

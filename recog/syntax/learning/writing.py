@@ -28,9 +28,8 @@ def rule_names(labels: Sequence[str]) -> list[str]:
     return [f"class{number}" for number in range(1, len(names) + 1)]
 
 
-def any_rule(counts: Mapping[str, float]) -> LearnedRule:
+def any_rule(counts: Mapping[str, float], tokens: bool) -> LearnedRule:
     """Return the rule for any symbol, which leaves a little for those never seen."""
-    tokens = any(len(symbol) > 1 for symbol in counts)
     weights = {quote(symbol): count for symbol, count in counts.items()}
     weights["/.+/s" if tokens else "/./s"] = 0.1
     return LearnedRule(ANY, weights, "Any symbol, as often as it occurs in all classes together.")
