@@ -104,8 +104,8 @@ class FuzzyCMeans(Member):
         rows = self._first_rows(X)
         weights = None if sample_weight is None else row_weights(sample_weight, len(rows))
         examples = None if y is None else Examples.among(rows, y, weights)
-        self._cluster(rows, weights, None if examples is None else examples.means())
-        self.labels_ = self._nearest(rows)
+        points = self._cluster(rows, weights, None if examples is None else examples.means())
+        self.labels_ = self._clusters.nearest(points)
         if examples is not None:
             self._name(examples)
         return self
@@ -157,12 +157,9 @@ class FuzzyCMeans(Member):
         weights: Array | None,
         means: Array | None,
         add_up: Callable[[Callable[..., Array]], Array] | None = None,
-    ) -> None:
-        """Find the centres, starting from the class `means` if there are any."""
-        if weights is not None:
-            weights = weights / weights.max()
-            if not weights.all():
-                rows, weights = rows[weights > 0], weights[weights > 0]
+    ) -> Array:
+        """Find the centres, from the class `means` if there are any. Return the rows as points."""
+        weights = None if weights is None else weights / weights.max()
         adaptive = self.norm == "gustafson_kessel"
         given = self._given_start(rows.shape[1], means)
         counts = self._counts(given, rows.shape[1] if adaptive else 0)
@@ -187,6 +184,7 @@ class FuzzyCMeans(Member):
         self.cluster_centers_ = frame.outward(clusters.centers)
         self.classes_ = self.cluster_classes_ = np.arange(count)
         self._compile()
+        return points
 
     def _given_start(self, width: int, means: Array | None) -> Array | None:
         """Return `init`, or else the class means if there is a cluster for each."""
@@ -275,14 +273,6 @@ class FuzzyCMeans(Member):
             memberships[:, block] = clusters.memberships(distances)
         return memberships
 
-    def _nearest(self, rows: Array) -> Array:
-        nearest = np.empty(len(rows), dtype=np.intp)
-        for block in self._clusters.blocks(len(rows)):
-            nearest[block] = self._clusters.distances(self._frame.points(rows[block])).argmin(
-                axis=0
-            )
-        return nearest
-
     def memberships(self, X: Data) -> Array:
         """Return (n, k) degrees of membership in each cluster, named or not. Rows sum to 1."""
         return self._memberships(self._rows(X)).T
@@ -293,6 +283,11 @@ class FuzzyCMeans(Member):
         if self._naming is not None:
             memberships = np.minimum(self._naming @ memberships, 1)
         return Evidence.telling_apart(self.classes_, memberships.T)
+
+    def predict_proba(self, X: Data) -> Array:
+        """Return the memberships or, once clusters have names, each class's share of them."""
+        self._check_fitted()
+        return self.memberships(X) if self._naming is None else super().predict_proba(X)
 
     def validity(self, X: Data, sample_weight: Any = None) -> dict[str, float]:
         """Return indices of how well the clusters suit these rows.

@@ -43,6 +43,11 @@ class Frame:
     @classmethod
     def around(cls, rows: Array, weights: Array | None, scale: bool) -> Self:
         """Centre on the mean. With `scale`, each column's unit is its standard deviation."""
+        if weights is not None:
+            rows, weights = rows[weights > 0], weights[weights > 0]
+        if not scale:  # Then the frame changes no result, and a rough one will do.
+            step = len(rows) // 2048 + 1
+            rows, weights = rows[::step], None if weights is None else weights[::step]
         shifted = np.subtract(rows.T, rows[0, :, None], order="C")  # A constant column becomes 0.
         reach = np.maximum(np.maximum(shifted.max(axis=1), -shifted.min(axis=1)), 1e-300)
         shifted /= reach[:, None]
@@ -68,7 +73,7 @@ class Frame:
         points[-2] = 1
         for block in blocks(len(rows), len(points)):
             x = np.subtract(rows[block].T, self.origin[:, None], out=points[:-2, block])
-            x *= 1 / self.unit[:, None]
+            x /= self.unit[:, None]
             np.einsum("ij,ij->j", x, x, out=points[-1, block])
         return points
 
@@ -112,7 +117,7 @@ class Clusters:
         if self.shapes is not None:
             return self._subtracted(points)
         distances: Array = self._expanded @ points
-        if distances.min() <= _CANCELLED * points[-1].max() + _TOUCHING:
+        if np.minimum.reduce(distances, None) <= _CANCELLED * points[-1].max() + _TOUCHING:
             close = np.flatnonzero(distances.min(axis=0) <= _CANCELLED * points[-1] + _TOUCHING)
             if len(close):
                 distances[:, close] = self._subtracted(points[:, close])
@@ -128,10 +133,17 @@ class Clusters:
         distances += _TOUCHING
         return distances
 
+    def nearest(self, points: Array) -> Array:
+        """Return the (n,) cluster in which each point has most membership; the first in a tie."""
+        nearest = np.empty(points.shape[1], dtype=np.intp)
+        for block in self.blocks(len(nearest)):
+            self.distances(points[:, block]).argmin(axis=0, out=nearest[block])
+        return nearest
+
     def memberships(self, distances: Array) -> Array:
         """Turn (k, n) squared distances into memberships. `distances` is overwritten."""
         pull = self._pull(distances)
-        pull *= 1 / pull.sum(axis=0)
+        pull /= np.add.reduce(pull)
         return pull
 
     def _pull(self, distances: Array) -> Array:
@@ -143,7 +155,7 @@ class Clusters:
             return np.divide(1, distances, out=distances)
         # Relative to the nearest centre nothing overflows, and the floor avoids slow denormals.
         nearness = np.divide(distances.min(axis=0), distances, out=distances)
-        np.maximum(nearness, _TOUCHING ** min(self.m - 1, 1), out=nearness)
+        nearness.clip(_TOUCHING ** min(self.m - 1, 1), 1, out=nearness)
         pull: Array = nearness ** (1 / (self.m - 1))
         return pull
 
@@ -151,7 +163,7 @@ class Clusters:
         """Return (k, n) weights times memberships to the power m, at the cost of one power."""
         nearness = self.distances(points)
         pull = self._pull(nearness)
-        share = pull.sum(axis=0) ** -self.m if self.m != 2 else np.square(1 / pull.sum(axis=0))
+        share = (1 / np.add.reduce(pull)) ** self.m
         pull *= nearness
         pull *= share if weights is None else share * weights
         return pull

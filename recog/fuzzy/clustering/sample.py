@@ -50,7 +50,7 @@ class Sample:
         keys = (points[:-2] * direction).sum(axis=0)
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         totals = np.bincount(inverse, weights)
-        return cls(points.take(first, axis=1), totals / totals.sum())
+        return cls(points.take(first[totals > 0], axis=1), totals[totals > 0] / totals.sum())
 
     def __len__(self) -> int:
         return len(self.weights)
