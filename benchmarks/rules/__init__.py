@@ -29,6 +29,7 @@ WORKLOADS = (
     ("(a) by mean of maximum", workloads.tipper(options=" (defuzzifier = mean_of_maximum)"), 2, False),
     ("(a) with aggregation = probor", workloads.tipper(options=" (aggregation = probor)"), 2, False),
     ("(a) with Gaussian terms, scaled", "set implication = product\n" + workloads.tipper(True), 2, False),
+    ("(a) with Gaussian terms, by bisector", workloads.tipper(True, " (defuzzifier = bisector)"), 2, False),
 )  # fmt: skip
 
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from recog.cli.source import DataSource
     from recog.scale.workers import Workers
 
+_DIGITS = 12
+
 
 @click.command()
 @model_argument("RULES")
@@ -34,12 +36,22 @@ def infer(
         raise RecogError(f"infer takes fuzzy rules, not a {type(model).__name__}. Use classify.")
     if any(output.no_rule == "previous" for output in model.model.outputs):
         # Each piece needs the end of the one before, so they cannot be shared out.
-        write_rows(out, data, model, keep, partial(_continued, model, {}))
+        write_rows(out, data, model, keep, partial(_columns, model, {}))
     else:
-        write_rows(out, data, model, keep, model.infer, workers)
+        write_rows(out, data, model, keep, partial(_columns, model, None), workers)
 
 
-def _continued(model: Any, previous: dict[str, float], X: Any) -> Any:
+def _columns(model: Any, previous: dict[str, float] | None, X: Any) -> dict[str, Any]:
     outputs = model.infer(X, previous)
-    previous |= {name: values[-1] for name, values in outputs.items() if len(values)}
-    return outputs
+    if previous is not None:
+        previous |= {name: values[-1] for name, values in outputs.items() if len(values)}
+    return {name: _tidied(values) for name, values in outputs.items()}
+
+
+def _tidied(values: Any) -> Any:
+    """Round off the last digits, where arithmetic leaves 24.999999999999996 for 25."""
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (_DIGITS - np.ceil(np.log10(np.abs(values))))
+        return np.where((scale >= 1) & (scale <= 1e22), np.rint(values * scale) / scale, values)

@@ -13,9 +13,14 @@ from lark.lexer import PatternRE, TerminalDef
 from recog.core.errors import LimitError, Problem, Source, SourceError
 
 MAX_CHARACTERS = 8_000_000
+MAX_NESTING = 100
 #: Reading stops after this many mistakes.
 MAX_PROBLEMS = 30
 
+#: Symbols on the parser's stack. No text within MAX_NESTING needs more.
+_MOST_PENDING = 8 * MAX_NESTING
+#: Each try at mending a keyword parses the statement again, so long ones are not tried.
+_MOST_MENDED = 100_000
 _WORD = re.compile(r"[^\W\d]\w*")
 _DESCRIPTIONS = {
     "NAME": "a name",
@@ -53,9 +58,15 @@ class Language:
             raise LimitError(f"{source.name} is over the limit of {MAX_CHARACTERS:,} characters.")
         text = source.text + "\n"
         try:
-            return self._parser.parse(text)
+            parser, token = self._parser.parse_interactive(text), None
+            pending = parser.parser_state.state_stack
+            for token in parser.iter_parse():  # noqa: B007
+                if len(pending) > _MOST_PENDING:
+                    raise too_deep(source)
+            tree: Tree[Token] = parser.feed_eof(token)  # type: ignore[no-untyped-call]
         except UnexpectedInput as error:
             raise SourceError(self._problems(source, text, error)) from None
+        return tree
 
     def _problems(self, source: Source, text: str, first: UnexpectedInput) -> Iterator[Problem]:
         breaks = re.finditer(self._statement_end, text) if self._statement_end else ()
@@ -72,7 +83,9 @@ class Language:
                     return
             start = end
         if not count:  # Each statement is sound alone, but not in this order.
-            yield source.problem(self._explain(text, first)[0], first.line, first.column)
+            yield source.problem(
+                self._explain(text, self._fault(text) or first)[0], first.line, first.column
+            )
 
     def _fault(self, text: str) -> UnexpectedInput | None:
         try:
@@ -87,7 +100,7 @@ class Language:
         start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position)
         line = text[max(start, position - 200) : position] + "\0" + text[position:end][:200]
         hints = [advice for pattern, advice in self._hints.items() if re.search(pattern, line)]
-        if mended := self._misspelt_keyword(text, start, position):
+        if len(text) < _MOST_MENDED and (mended := self._misspelt_keyword(text, start, position)):
             return mended
         kind = error.token.type if isinstance(error, UnexpectedToken) else ""
         if kind in ("_NL", "$END"):
@@ -141,7 +154,12 @@ def _match_whole_word(terminal: TerminalDef) -> None:
 
 def _keyword(terminal: TerminalDef) -> str | None:
     found = re.fullmatch(r"\(\?i:(\w+)\)\\b", terminal.pattern.value)
-    return found[1] if found else None
+    return found[1].lower() if found else None
+
+
+def too_deep(source: Source) -> LimitError:
+    """Make the error for conditions or formulas that nest past the limit."""
+    return LimitError(f"{source.name} nests deeper than the limit of {MAX_NESTING}.")
 
 
 def source_of(text: str, name: str) -> Source:

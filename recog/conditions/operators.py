@@ -48,8 +48,9 @@ def _nilpotent_min(a: Array, b: Array) -> Array:
     return np.where(a + b > 1, np.minimum(a, b), 0.0)
 
 
-def _probor(a: Array, b: Array) -> Array:
-    return a + b * (1 - a)
+def _probor(a: Array, b: Array, out: Array | None = None) -> Array:
+    total: Array = np.add(a, b * (1 - a), out=out)
+    return total
 
 
 def _bounded_sum(a: Array, b: Array) -> Array:
@@ -102,8 +103,8 @@ T_NORMS: dict[str, Operator] = {
 #: Each is the De Morgan dual of the t-norm at the same position.
 S_NORMS: dict[str, Operator] = {
     "max": np.maximum,
+    "probor": _probor,
     **_ufuncs(
-        probor=_probor,
         bounded_sum=_bounded_sum,
         einstein_sum=_einstein_sum,
         hamacher_sum=_hamacher_sum,
@@ -111,6 +112,9 @@ S_NORMS: dict[str, Operator] = {
         nilpotent_max=_nilpotent_max,
     ),
 }
+
+#: What may join the conclusions of several rules.
+AGGREGATORS: dict[str, Operator] = {**S_NORMS, "sum": np.add}
 
 HEDGES: dict[str, Operator] = {
     "very": np.square,

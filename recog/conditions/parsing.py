@@ -2,15 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from lark import Token
-from lark.exceptions import VisitError
-from lark.visitors import Transformer_NonRecursive, v_args
+from lark import Token, Tree
 
-from recog.conditions.language import MAX_PROBLEMS, Language
+from recog.conditions.language import MAX_NESTING, MAX_PROBLEMS, Language, too_deep
 from recog.conditions.model import (
     And,
     Compare,
@@ -28,9 +27,7 @@ from recog.conditions.model import (
     Term,
 )
 from recog.conditions.operators import S_NORMS, T_NORMS
-from recog.core.errors import LimitError, Problem, Source, SourceError, suggest
-
-MAX_NESTING = 100
+from recog.core.errors import Problem, Source, SourceError, suggest
 
 Node = TypeVar("Node")
 
@@ -144,31 +141,50 @@ def norms_of(settings: Mapping[str, Any]) -> Norms:
     return Norms(settings.get("and", "min"), settings.get("or", "max"))
 
 
-@v_args(inline=True)
-class Builder(Transformer_NonRecursive[Token, Any]):
+class Builder:
     """Turns the shared rules into the plain model, and gathers problems on the way.
 
-    A subclass adds a method for each rule of its own. `name` and `label` give Tokens, which are
+    A subclass adds a method for each rule of its own, which takes the rule's children.
+    `name` and `label` give Tokens, which are
     text with a place; `input` gives an Input, `setting` a Setting and `condition` a Condition.
     """
 
     def __init__(self, source: Source) -> None:
-        super().__init__(visit_tokens=False)
         self.source = source
         self.problems: list[Problem] = []
         self._depths: dict[int, int] = {}
 
     def statements(self, language: Language) -> list[Any]:
         """Parse the source, and return what each statement is turned into."""
-        try:
-            return list(self.transform(language.parse(self.source)).children)
-        except VisitError as error:
-            raise error.orig_exc from None
+        pending = language.parse(self.source).children[::-1]
+        # Each statement's tree is let go as soon as it is built.
+        return [self._built(pending.pop()) for _ in range(len(pending))]
+
+    def _built(self, root: Any) -> Any:
+        """Call the method of each rule in a tree, children first, at any depth."""
+        path: list[tuple[Any, Any, list[Any]]] = [(None, iter([root]), [])]
+        while True:
+            tree, children, built = path[-1]
+            for child in children:
+                if type(child) is Tree:
+                    path.append((child, iter(child.children), []))
+                    break
+                built.append(child)
+            else:
+                if tree is None:
+                    return built[0]
+                path.pop()
+                path[-1][2].append(getattr(self, tree.data)(*built))
 
     def complain(self, message: str, at: Place = (0, 0)) -> None:
         """Note a mistake, and read on."""
         if len(self.problems) < MAX_PROBLEMS:
             self.problems.append(self.source.problem(message, *at))
+
+    def complain_of(self, findings: Iterable[tuple[str, Place]]) -> None:
+        """Note mistakes, as many as will be shown."""
+        for finding in islice(findings, MAX_PROBLEMS):
+            self.complain(*finding)
 
     def finish(self) -> None:
         """Raise a SourceError with every mistake noted, in the order of the file."""
@@ -243,7 +259,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         """Return `node`, unless it lies deeper above its leaves than the limit allows."""
         depth = 1 + max((self._depths.get(id(child), 0) for child in children), default=0)
         if depth > MAX_NESTING:
-            raise LimitError(f"{self.source.name} nests deeper than the limit of {MAX_NESTING}.")
+            raise too_deep(self.source)
         self._depths[id(node)] = depth
         return node
 

@@ -20,7 +20,7 @@ def mistakes(
     yield from repeated(inputs, "The input")
     for declared in inputs:
         yield from declaration_mistakes(declared.terms, declared.range, declared.at)
-    terms = {one.name: dict.fromkeys(term.name for term in one.terms) for one in inputs}
+    terms = {one.name: dict.fromkeys(term.name for term in one.terms) for one in inputs[::-1]}
     terms |= {name: dict.fromkeys(names) for name, names in (concluded or {}).items()}
     for condition in conditions:
         for test in tests_in(condition):

@@ -7,11 +7,12 @@ nowhere. So the landmarks and one value from each stretch between them stand for
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any
+from itertools import islice, pairwise
+from typing import Any, Literal
 
 import numpy as np
 
+from recog.conditions.language import MAX_PROBLEMS
 from recog.conditions.model import And, Compare, Condition, Is, Norms, OneOf, Or, tests_in
 from recog.conditions.printing import condition_text, name_text, number_text, string_text
 from recog.conditions.program import Program
@@ -26,7 +27,6 @@ from recog.fuzzy.model import Rule, RuleSet
 #: Combinations of values, times rules, that are tried. Beyond that they are drawn at random.
 _MOST_CELLS = 8_000_000
 _MOST_PROBES = 200_000
-_CONFLICTS_SHOWN = 10
 
 
 def problems(engine: Engine) -> list[Problem]:
@@ -36,14 +36,23 @@ def problems(engine: Engine) -> list[Problem]:
         return [source.problem("There is no rule.", severity="warning")]
     rows = probes.rows(len(model.rules) + len(probes.values))
     firing, _ = engine.firing.bounds(rows)
-    warnings = [*_gaps(model, probes, rows, firing), *_repeats(model), *_dead_rules(engine, probes)]
-    notes = [
-        *_ties(engine, probes, rows, firing),
-        *unused(model.inputs, model.conditions),
-        *_never_concluded(model),
-    ]
-    return [source.problem(text, *at, "warning") for text, at in warnings] + [
-        source.problem(text, *at, "note") for text, at in notes
+    found: dict[Literal["warning", "note"], list[Iterator[Finding]]] = {
+        "warning": [
+            _gaps(model, probes, rows, firing),
+            _repeats(model),
+            _dead_rules(engine, probes),
+        ],
+        "note": [
+            _ties(engine, probes, rows, firing),
+            unused(model.inputs, model.conditions),
+            _never_concluded(model),
+        ],
+    }
+    return [
+        source.problem(text, *at, severity)
+        for severity, kinds in found.items()
+        for findings in kinds
+        for text, at in islice(findings, MAX_PROBLEMS)
     ]
 
 
@@ -157,7 +166,6 @@ def _ties(engine: Engine, probes: _Probes, rows: Array, firing: Array) -> Iterat
     named = [{one.term for one in rule.conclusions if one.output is None} for rule in rules]
     chosen = [index for index, names in enumerate(named) if names and firing[index].max() == 1]
     full = np.packbits(firing[chosen] == 1, axis=1)
-    shown = 0
     for position, later in enumerate(chosen):
         for earlier in (
             chosen[at] for at in np.flatnonzero((full[:position] & full[position]).any(axis=1))
@@ -170,8 +178,6 @@ def _ties(engine: Engine, probes: _Probes, rows: Array, firing: Array) -> Iterat
                     f"{example}. Such a row is rejected as ambiguous.",
                     rules[later].at,
                 )
-                if (shown := shown + 1) == _CONFLICTS_SHOWN:
-                    return
                 break
 
 

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
-from lark import Token, v_args
+from lark import Token
 
 from recog.conditions.model import Placed
 from recog.conditions.parsing import Builder, number, place
@@ -57,7 +57,6 @@ OVER: "/"
 """
 
 
-@v_args(inline=True)
 class FormulaBuilder(Builder):
     """Turns the rules of `GRAMMAR` into formulas."""
 

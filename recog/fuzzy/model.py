@@ -3,11 +3,9 @@
 from dataclasses import dataclass, field
 
 from recog.conditions.model import Condition, Hedge, Input, Norms, Place, Placed, Term
-from recog.conditions.operators import S_NORMS
 from recog.core.labels import sort_names
 from recog.fuzzy.formulas import Formula, variables_of
 
-AGGREGATIONS = (*S_NORMS, "sum")
 #: Defuzzifiers of the outline that the concluded terms make together (Mamdani inference).
 OUTLINE_DEFUZZIFIERS = (
     "centroid", "bisector", "mean_of_maximum", "smallest_of_maximum", "largest_of_maximum",
@@ -86,7 +84,7 @@ class RuleSet:
 
     Attributes
     ----------
-    aggregation : how the rules for one class combine: one of `AGGREGATIONS`
+    aggregation : how the rules for one class combine: an s-norm, or "sum"
     role : "tell_apart", or "detect" where a rule that fires counts against every other class
     """
 

@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterator
 from recog.conditions.model import Is, Term, tests_in
 from recog.conditions.shapes import SHAPES
 from recog.conditions.validation import Finding, declaration_mistakes, mistakes, repeated
-from recog.core.errors import quoted, suggest
+from recog.core.errors import LimitError, quoted, suggest
 from recog.fuzzy.formulas import FUNCTIONS, OPERATORS, Call, Variable, parts_of
 from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Conclusion, Expression, Output, Rule, RuleSet
 
 #: The shapes that only rise or only fall, so that a degree gives back one value.
 MONOTONE = ("above", "below", "s_curve", "z_curve", "sigmoid", "concave")
-#: Terms of one output that is defuzzified by its outline.
-MAX_OUTPUT_TERMS = 1000
+#: The terms of one Mamdani output, and the distinct values in their lists of points.
+MAX_OUTPUT_TERMS = 200
+MAX_OUTPUT_POINTS = 50_000
 
 
 def rule_set_mistakes(model: RuleSet) -> Iterator[Finding]:
@@ -43,13 +44,23 @@ def _output_mistakes(output: Output, known: Collection[str]) -> Iterator[Finding
     if by_outline and not (output.range and output.range[1] - output.range[0] < math.inf):
         example = f'"output {output.name} 0..10"'
         yield f"The {output.defuzzifier} needs a finite range, as in {example}.", output.at
-    if by_outline and len(output.terms) > MAX_OUTPUT_TERMS:
-        yield f'"{output.name}" is over the limit of {MAX_OUTPUT_TERMS} terms.', output.at
+    if by_outline:
+        _check_size(output)
     for term in output.terms:
         if isinstance(term, Expression):
             yield from _formula_mistakes(term, known)
         if fault := _misfit(term, output.defuzzifier):
             yield f'The defuzzifier {output.defuzzifier} cannot use "{term.name}": {fault}', term.at
+
+
+def _check_size(output: Output) -> None:
+    shaped = (term for term in output.terms if isinstance(term, Term))
+    points = {x for term in shaped for x in term.parameters[::2]}
+    if len(output.terms) > MAX_OUTPUT_TERMS or len(points) > MAX_OUTPUT_POINTS:
+        raise LimitError(
+            f'The output "{output.name}" is over the limit of {MAX_OUTPUT_TERMS} terms '
+            f"or of {MAX_OUTPUT_POINTS:,} points."
+        )
 
 
 def _misfit(term: Term | Expression, defuzzifier: str) -> str | None:

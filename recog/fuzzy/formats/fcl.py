@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lark import Token, v_args
+from lark import Token
 
 from recog.conditions.language import Language
 from recog.conditions.model import Input, Is, Norms, Term, tests_in
@@ -72,7 +72,6 @@ class _Part:
         return [item for item in self.items if isinstance(item, kind)]
 
 
-@v_args(inline=True)
 class _Reader(Importer):
     #: Whether any rule ends in a semicolon, as the standard has it and fuzzylite does not.
     punctuated = False
@@ -152,13 +151,14 @@ class _Assembly:
     def _variables(self, declaring: str, describing: str) -> list[tuple[Token, _Part]]:
         """Return each variable's name and description, in the order of the declarations."""
         declared = [pair for part in self._of(declaring) for item in part.items for pair in item]
+        names = dict(declared)
         described: dict[Any, _Part] = {}
         for part in self._of(describing):
             assert part.name
             if described.setdefault(part.name, part) is not part:
                 self._reader.complain(f'"{part.name}" is described twice.', place(part.name))
-            elif part.name not in dict(declared):
-                hint = suggest(part.name, dict(declared))
+            elif part.name not in names:
+                hint = suggest(part.name, names)
                 self._reader.complain(
                     f'"{part.name}" is not in {declaring}.{hint}', place(part.name)
                 )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lark import Token, v_args
+from lark import Token
 
 from recog.conditions.language import Language
 from recog.conditions.model import And, Condition, Hedge, Input, Is, Norms, Or, Place
@@ -70,7 +70,6 @@ class _Section:
     rows: list[Sequence[Token]] = field(default_factory=list)
 
 
-@v_args(inline=True)
 class _Reader(Importer):
     fuzzylite = False
 
@@ -133,9 +132,9 @@ class _Reader(Importer):
         found = self.properties([section], ("Name", "Range", "NumMFs"))
         self.counted(found, "NumMFs", len(section.terms))
         # Rules refer to terms by number, so MATLAB lets two terms share a name.
-        names = [str(term.name) for term in section.terms]
+        first: dict[str, int] = {}
         for index, term in enumerate(section.terms):
-            if not term.name or names.index(term.name) < index:
+            if not term.name or first.setdefault(term.name, index) < index:
                 unique = term.name.update(value=f"{term.name}_{index + 1}")
                 section.terms[index] = replace(term, name=unique)
         name = found.get("Name") or section.title

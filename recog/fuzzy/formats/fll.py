@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from lark import Token, v_args
+from lark import Token
 
 from recog.conditions.language import Language
 from recog.conditions.model import Input, Norms
@@ -64,7 +64,6 @@ class _Section:
         self.rules: list[Rule] = []
 
 
-@v_args(inline=True)
 class _Reader(Importer):
     def entry(self, key: Token, text: Token | None) -> tuple[Token, Token | None]:
         return key, text
@@ -130,7 +129,7 @@ class _Reader(Importer):
 
     def output_of(self, section: _Section, inputs: Sequence[str]) -> Output:
         found = self.properties(section)
-        # What follows the method is a resolution or a kind of term, and neither is needed.
+        # A resolution may follow the method, but nothing here is sampled that coarsely.
         method = found.get("defuzzifier")
         method = method and method.update(value=method.split()[0])
         if not method or method.lower() == "none":
@@ -150,7 +149,8 @@ class _Reader(Importer):
             **self._limits(found),
             at=section.at,
         )
-        return by_its_terms(output)
+        sugeno = "takagisugeno" in (found.get("defuzzifier") or "").lower()
+        return output if sugeno else by_its_terms(output)
 
     def block_of(self, section: _Section) -> Block:
         found = self.properties(section)

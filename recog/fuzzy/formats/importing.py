@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
-from lark import Token, v_args
+from lark import Token
 
 from recog.conditions import parsing
 from recog.conditions.model import Compare, Condition, Hedge, Is, Term
@@ -66,7 +66,6 @@ def always(name: str, at: tuple[int, int]) -> Condition:
     return Compare(name, ">=", -math.inf, at=at)
 
 
-@v_args(inline=True)
 class Importer(FormulaBuilder):
     """Turns another tool's rules and terms into the plain model, and refuses the rest by name."""
 
@@ -161,8 +160,7 @@ class Importer(FormulaBuilder):
     def checked(self, model: RuleSet) -> RuleSet:
         """Return the model, unless it or the file has mistakes."""
         self.finish()  # What stands in for a refused part would only bring false alarms.
-        for finding in rule_set_mistakes(model):
-            self.complain(*finding)
+        self.complain_of(rule_set_mistakes(model))
         self.finish()
         return model
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lark import Token, v_args
+from lark import Token
 
 from recog.conditions.model import And, Condition, Input, Term
-from recog.conditions.operators import T_NORMS
+from recog.conditions.operators import AGGREGATORS, T_NORMS
 from recog.conditions.parsing import (
     NORM_CHOICES,
     Choices,
@@ -31,7 +31,6 @@ from recog.core.errors import Source
 from recog.fuzzy import formulas
 from recog.fuzzy.formulas import Call, Formula, FormulaBuilder, formula_text
 from recog.fuzzy.model import (
-    AGGREGATIONS,
     DEFUZZIFIERS,
     OUTLINE_DEFUZZIFIERS,
     Block,
@@ -58,7 +57,7 @@ conclusion: label ("is" hedge* name)?
 )
 
 _BLOCK_CHOICES: Choices = {**NORM_CHOICES, "implication": T_NORMS}
-_METHOD_CHOICES: Choices = {"aggregation": AGGREGATIONS, "defuzzifier": DEFUZZIFIERS}
+_METHOD_CHOICES: Choices = {"aggregation": AGGREGATORS, "defuzzifier": DEFUZZIFIERS}
 _FILE_CHOICES: Choices = {**_BLOCK_CHOICES, **_METHOD_CHOICES, "role": ("tell_apart", "detect")}
 _OUTPUT_CHOICES: Choices = {
     **_METHOD_CHOICES,
@@ -76,7 +75,6 @@ class _Declared:
     options: Mapping[str, Any]
 
 
-@v_args(inline=True)
 class _RuleBuilder(FormulaBuilder):
     def output(
         self, name: Token, range: tuple[float, float] | None, options: Any, *terms: Any
@@ -145,8 +143,7 @@ def read(source: Source) -> RuleSet:
         tuple(_completed(one, shared) for one in _only(_Declared, statements)),
         **{name: shared[name] for name in ("aggregation", "role") if name in shared},
     )
-    for finding in rule_set_mistakes(model):
-        builder.complain(*finding)
+    builder.complain_of(rule_set_mistakes(model))
     builder.finish()
     return model
 

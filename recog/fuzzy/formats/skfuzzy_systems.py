@@ -186,7 +186,7 @@ def _antecedent(condition: Any, variables: Mapping[str, Any]) -> Any:
     variable, negated = variables[condition.input], condition.hedges[:1] == ("not",)
     name, hedges = condition.term, condition.hedges[negated:]
     if hedges:  # scikit-fuzzy has no hedges, so the hedged term becomes a term of its own.
-        if hasattr(variable, "defuzzify_method"):
+        if hasattr(variable, "accumulation_method"):
             raise refusal("a hedge on an output", _NAME)
         degrees, name = variable[name].mf, hedged_text(hedges, name)
         for hedge in reversed(hedges):

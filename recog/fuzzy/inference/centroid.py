@@ -7,12 +7,13 @@ number: the greatest strength in the set. For straight terms that function is pi
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from recog.conditions.model import Term
+from recog.conditions.operators import AGGREGATORS, T_NORMS
 from recog.conditions.shapes import membership
 from recog.core.arrays import Array
 from recog.fuzzy.inference import knots
@@ -23,8 +24,8 @@ from recog.fuzzy.inference.knots import Span
 _Layers: TypeAlias = dict[tuple[int, ...], tuple[Array, Array, Array]]
 
 _TABLE_DENSITY = 64
-#: Cells of one pass over the bands: few enough to stay in cache.
-_BAND_CELLS = 2**15
+#: Cells of one pass: few enough to stay in cache.
+_PASS_CELLS = 2**15
 
 
 def _layers(heights: Array, stacked: bool) -> _Layers:
@@ -45,6 +46,19 @@ def _layers(heights: Array, stacked: bool) -> _Layers:
     return {members: tuple(np.concatenate(sides, axis=1)) for members, sides in found.items()}
 
 
+def _distinct(concluded: Sequence[Term]) -> tuple[list[Term], list[int]]:
+    """Return the terms without repeats, and the position there of each concluded one."""
+    positions = {term: index for index, term in enumerate(dict.fromkeys(concluded))}
+    return list(positions), [positions[term] for term in concluded]
+
+
+def _strength_sets(members: tuple[int, ...], positions: Sequence[int]) -> list[tuple[int, ...]]:
+    """Turn a set of terms into sets of strengths. Only a stacked term has several strengths."""
+    if len(members) > 1:
+        return [members]
+    return [(index,) for index, position in enumerate(positions) if position == members[0]]
+
+
 def _strongest(strengths: Array, members: tuple[int, ...]) -> Array:
     level: Array = strengths[members[0]]
     for member in members[1:]:
@@ -55,16 +69,19 @@ def _strongest(strengths: Array, members: tuple[int, ...]) -> Array:
 class ExactCentroid:
     """The centroid of straight terms, clipped and then joined by max, or added if `stacked`."""
 
-    def __init__(self, terms: Sequence[Term], span: Span, stacked: bool) -> None:
+    def __init__(self, concluded: Sequence[Term], span: Span, stacked: bool) -> None:
         self._span = span
+        terms, positions = _distinct(concluded)
         cuts = knots.corners(terms, span) if stacked else knots.straight_knots(terms, span)
         left, right = knots.lines(terms, cuts)
         shares = (cuts - span[0]) / (span[1] - span[0])
         sets, bands = [], [np.empty((8, 0))]
         for members, (piece, term, sign) in _layers(left + right, stacked).items():
             sides = shares[piece], shares[piece + 1], left[term, piece], right[term, piece]
-            bands.append(_bands(*sides, sign))
-            sets += [members] * bands[-1].shape[1]
+            own = _bands(*sides, sign)
+            for strengths in _strength_sets(members, positions):
+                bands.append(own)
+                sets += [strengths] * own.shape[1]
         table = np.concatenate(bands, axis=1)
         self._floors, self._ceilings = table[:2, :, None]
         self._coefficients = table[2:].reshape(2, -1)
@@ -74,11 +91,7 @@ class ExactCentroid:
         self._members = list(np.array(padded, dtype=np.intp).reshape(-1, width).T)
 
     def __call__(self, strengths: Array, _: Mapping[str, Array]) -> Array:
-        step = max(16, _BAND_CELLS // max(len(self._floors), 1))
-        starts = range(0, strengths.shape[1], step)
-        parts = [self._integrals(strengths[:, start : start + step]) for start in starts]
-        area, moment = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
-        return _position(area, moment, self._span)
+        return _by_passes(self._integrals, strengths, len(self._floors), self._span)
 
     def _integrals(self, strengths: Array) -> Array:
         powers = np.empty((3, len(self._floors), strengths.shape[1]))
@@ -118,8 +131,9 @@ def _bands(x0: Array, x1: Array, y0: Array, y1: Array, sign: Array) -> Array:
 class TabledCentroid:
     """The same for curved terms. A fine quadrature is summed ahead, in order of height."""
 
-    def __init__(self, terms: Sequence[Term], span: Span, stacked: bool) -> None:
+    def __init__(self, concluded: Sequence[Term], span: Span, stacked: bool) -> None:
         self._span = span
+        terms, positions = _distinct(concluded)
         heights, weights = _quadrature(terms, span)
         self._tables = []
         for members, (node, term, sign) in _layers(heights, stacked).items():
@@ -127,7 +141,8 @@ class TabledCentroid:
             levels = np.append(0.0, heights[term, node][order])
             signed = np.append(0.0, (sign * weights[node])[order])
             higher = np.append(np.cumsum(signed[::-1])[-2::-1], 0)
-            self._tables.append((members, levels, np.cumsum(signed * levels) + higher * levels))
+            integrals = np.cumsum(signed * levels) + higher * levels
+            self._tables += [(one, levels, integrals) for one in _strength_sets(members, positions)]
 
     def __call__(self, strengths: Array, _: Mapping[str, Array]) -> Array:
         total = np.zeros(strengths.shape[1], dtype=np.complex128)
@@ -139,22 +154,65 @@ class TabledCentroid:
 class ScaledCentroid:
     """The centroid of terms that are scaled and then added, which is linear in the strengths."""
 
-    def __init__(self, terms: Sequence[Term], span: Span) -> None:
+    def __init__(self, concluded: Sequence[Term], span: Span) -> None:
+        terms, positions = _distinct(concluded)
         heights, weights = _quadrature(terms, span)
         self._span = span
-        self._integrals = np.array([heights @ weights.real, heights @ weights.imag])
+        self._integrals = np.array([heights @ weights.real, heights @ weights.imag])[:, positions]
 
     def __call__(self, strengths: Array, _: Mapping[str, Array]) -> Array:
         area, moment = self._integrals @ strengths
         return _position(area, moment, self._span)
 
 
-def _quadrature(terms: Sequence[Term], span: Span) -> tuple[Array, Array]:
+class SampledCentroid:
+    """The centroid under any smooth operators, by one quadrature for all rows."""
+
+    def __init__(
+        self, concluded: Sequence[Term], span: Span, implication: str, aggregation: str
+    ) -> None:
+        self._span, self._operators = span, (T_NORMS[implication], AGGREGATORS[aggregation])
+        # Scaling keeps a term's shape. The other implications make steps, which take more nodes.
+        terms, positions = _distinct(concluded)
+        fineness = (8, False) if implication == "product" else (32, True)
+        heights, weights = _quadrature(terms, span, *fineness)
+        self._weights = np.array([weights.real, weights.imag])
+        present = [np.flatnonzero(row) for row in heights]
+        self._terms = [
+            (index, slice(at[0], at[-1] + 1), heights[term, at[0] : at[-1] + 1, None])
+            for index, term in enumerate(positions)
+            if len(at := present[term])
+        ]
+
+    def __call__(self, strengths: Array, _: Mapping[str, Array]) -> Array:
+        return _by_passes(self._integrals, strengths, self._weights.shape[1], self._span)
+
+    def _integrals(self, strengths: Array) -> Array:
+        implied, joined = self._operators
+        outline = np.zeros((self._weights.shape[1], strengths.shape[1]))
+        for index, nodes, heights in self._terms:
+            joined(outline[nodes], implied(heights, strengths[index]), out=outline[nodes])
+        integrals: Array = self._weights @ outline
+        return integrals
+
+
+def _by_passes(
+    integrals: Callable[[Array], Array], strengths: Array, width: int, span: Span
+) -> Array:
+    step = max(64, _PASS_CELLS // max(width, 1))
+    parts = [integrals(strengths[:, at : at + step]) for at in range(0, strengths.shape[1], step)]
+    area, moment = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+    return _position(area, moment, span)
+
+
+def _quadrature(
+    terms: Sequence[Term], span: Span, density: int = _TABLE_DENSITY, graded: bool = True
+) -> tuple[Array, Array]:
     """Return (terms, nodes) heights, and each node's weight in the area plus i times the moment.
 
     Complex weights let one interpolation serve both integrals.
     """
-    cuts = knots.fine_knots(list(dict.fromkeys(terms)), span, _TABLE_DENSITY)
+    cuts = knots.fine_knots(terms, span, density, graded)
     nodes = knots.gauss_points(cuts).T.ravel()
     size = span[1] - span[0]
     weights = np.repeat(np.diff(cuts) / size, 2) * (1 + 1j * (nodes - span[0]) / size)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from recog.conditions.operators import S_NORMS, Operator
+from recog.conditions.operators import AGGREGATORS
 from recog.conditions.program import Circuit, Node, Program
 from recog.conditions.reader import Reader
 from recog.core.arrays import Array
@@ -16,8 +16,6 @@ from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Conclusion, Output, RuleSet
 
 if TYPE_CHECKING:
     from recog.fuzzy.inference.outputs import Defuzzifier
-
-AGGREGATORS: dict[str, Operator] = {**S_NORMS, "sum": np.add}
 
 #: A concluded term, the implication that shapes it, and its rule if it cannot be merged.
 _Activation: TypeAlias = tuple[str, str, int | None]

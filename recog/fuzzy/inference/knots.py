@@ -11,6 +11,10 @@ from recog.core.arrays import Array
 
 #: Straight terms with more corners than this, all together, are integrated like curves.
 MAX_CORNERS = 400
+#: So are those of which more than this overlap at one point.
+MAX_OVERLAP = 32
+#: Landmarks that fine knots follow, and the knots that those landmarks share between them.
+_MOST_MARKS, _KNOT_BUDGET = 2000, 20_000
 
 #: The two Gauss-Legendre points, as shares of a piece. They integrate a cubic exactly.
 GAUSS = 0.5 + np.array([-0.5, 0.5]) / np.sqrt(3)
@@ -20,14 +24,21 @@ Span = tuple[float, float]
 
 def corners(terms: Sequence[Term], span: Span) -> Array:
     """Return the ends of the range, and the landmarks of the terms within it."""
-    marks = [*span, *(mark for term in terms for mark in landmarks(term))]
+    marks = [*span, *(mark for term in set(terms) for mark in landmarks(term))]
     return np.unique(np.clip(marks, *span))
 
 
 def are_straight(terms: Sequence[Term], span: Span) -> bool:
     """Whether the terms are made of few enough straight lines to be integrated exactly."""
     straight = all(SHAPES[term.shape].straight for term in terms)
-    return straight and len(corners(terms, span)) <= MAX_CORNERS
+    few = len(corners(terms, span)) <= MAX_CORNERS
+    return straight and few and overlap(terms, span) <= MAX_OVERLAP
+
+
+def overlap(terms: Sequence[Term], span: Span) -> int:
+    """Return the most distinct terms that are above zero at one point."""
+    points = gauss_points(corners(terms, span))
+    return int(np.max(sum(membership(term, points) > 0 for term in set(terms))))
 
 
 def gauss_points(knots: Array) -> Array:
@@ -80,24 +91,27 @@ def straight_knots(terms: Sequence[Term], span: Span) -> Array:
     return np.unique(np.concatenate(found))
 
 
-def fine_knots(terms: Sequence[Term], span: Span, density: int) -> Array:
+def fine_knots(terms: Sequence[Term], span: Span, density: int, graded: bool = True) -> Array:
     """Return knots that follow curves: about `density` from each landmark to the next.
 
-    They thin out in the tails, and crowd at the landmarks, where a term that is clipped very low
+    They thin out in the tails. If `graded`, they crowd at the landmarks, where a term that is clipped very low
     turns into a step.
     """
     marks, scales = [*span], [span[1] - span[0]] * 2
     for term in terms:
         own = np.unique(landmarks(term))
         gaps = np.diff(own, prepend=-np.inf, append=np.inf)
-        if len(own) <= MAX_CORNERS // 8:  # A long list of points is fine enough as it is.
+        if (
+            len(own) * len(terms) <= _MOST_MARKS and len(own) <= MAX_CORNERS // 8
+        ):  # A long list of points is fine enough as it is.
             marks += own.tolist()
             scales += np.minimum(np.minimum(gaps[:-1], gaps[1:]), scales[0]).tolist()
     at, scale = np.array(marks), np.array(scales)
+    density = min(density, _KNOT_BUDGET // len(marks))
     least = max((span[1] - span[0]) * 1e-9, 4 * np.spacing(np.abs(span).max()))
     knots = [span[0]]
     while knots[-1] < span[1]:
         distance = np.abs(at - knots[-1])
-        steps = np.minimum(scale + distance / 4, scale / 32 + 8 * distance)
+        steps = np.minimum(scale + distance / 4, scale / 32 + 8 * distance if graded else np.inf)
         knots.append(knots[-1] + max(min(steps.min(), scale[0] / 6) / density, least))
     return np.union1d(np.clip(knots, *span), corners(terms, span))

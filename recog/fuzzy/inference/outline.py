@@ -7,20 +7,24 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from recog.conditions.model import Term
-from recog.conditions.operators import T_NORMS
+from recog.conditions.operators import AGGREGATORS, T_NORMS
 from recog.conditions.shapes import kernel, membership
 from recog.core.arrays import Array, in_blocks
 from recog.fuzzy.inference import knots
-from recog.fuzzy.inference.engine import AGGREGATORS
 from recog.fuzzy.inference.knots import Span
 from recog.fuzzy.model import Output
 
-_DENSITY = 16
+_DENSITY = 32
 _BLOCK_CELLS = 2**15
 #: Heights this close to the greatest, relative to it, are the maximum too.
 _TOLERANCE = 1e-9
 #: The heights of a term at which an implication bends or jumps: the strength, or 1 minus it.
 _BENDS = {"min": (False,), "bounded_difference": (True,), "nilpotent_min": (False, True)}
+
+
+def stays_straight(implications: set[str], aggregation: str) -> bool:
+    """Whether the operators make an outline of straight lines from straight terms."""
+    return implications in ({"min"}, {"product"}) and aggregation in ("max", "sum", "bounded_sum")
 
 
 class Outline:
@@ -30,10 +34,8 @@ class Outline:
         self._output, self._concluded, self._span = output, concluded, span
         self._terms = terms = list(dict.fromkeys(term for term, _ in concluded))
         self._implications = {implication for _, implication in concluded}
-        self._exact = (
-            knots.are_straight(terms, span)
-            and self._implications in ({"min"}, {"product"})
-            and output.aggregation in ("max", "sum", "bounded_sum")
+        self._exact = knots.are_straight(terms, span) and stays_straight(
+            self._implications, output.aggregation
         )
         self._by_maximum = output.defuzzifier.endswith("maximum")
         if self._exact:
@@ -79,11 +81,12 @@ class Outline:
 
     def _overlaps(self) -> Iterator[tuple[int, int, Array, Array, Array]]:
         """Yield each pair of terms that share a piece, with its knots and their end heights."""
-        left, right = knots.lines([term for term, _ in self._concluded], self._knots)
+        cuts = knots.corners(self._terms, self._span)
+        left, right = knots.lines([term for term, _ in self._concluded], cuts)
         for piece, present in enumerate((left + right > 0).T):
             for first, second in combinations(np.flatnonzero(present).tolist(), 2):
                 ends = np.array([left[[first, second], piece], right[[first, second], piece]])
-                yield first, second, self._knots[piece : piece + 2], ends[:, 0], ends[:, 1]
+                yield first, second, cuts[piece : piece + 2], ends[:, 0], ends[:, 1]
 
     def __call__(self, strengths: Array, _: Mapping[str, Array]) -> Array:
         width = len(self._knots) + len(self._pairs) + sum(len(one[0]) for one in self._slopes)
@@ -97,10 +100,11 @@ class Outline:
             total = self._heights(strengths, self._degrees(knots.gauss_points(edges)), "sum")
             edges = _sorted([edges, knots.zero_at(edges, *knots.ends_of(total - 1))])
         if self._by_maximum:
-            points = np.repeat(edges, 2, axis=1)[:, :-1]
-            points[:, 1::2] += np.diff(edges) / 2
-            heights = self._heights(strengths, self._degrees(points), aggregation)
-            return _of_maximum(method, points, heights)
+            at_edges, between = (
+                self._heights(strengths, self._degrees(points), aggregation)
+                for points in (edges, (edges[:, :-1] + edges[:, 1:]) / 2)
+            )
+            return _of_maximum(method, edges, at_edges, between)
         points = knots.gauss_points(edges)
         heights = self._heights(strengths, self._fixed or self._degrees(points), aggregation)
         return (
@@ -189,28 +193,30 @@ def _bisector(edges: Array, heights: Array) -> Array:
     return total / 2
 
 
-def _of_maximum(method: str, points: Array, heights: Array) -> Array:
-    """Defuzzify by the maximum. Knots and the middles of pieces alternate in `points`."""
-    points = np.broadcast_to(points, heights.shape)
-    greatest = heights.max(axis=1, keepdims=True)
-    top = heights >= greatest * (1 - _TOLERANCE)
-    edges, peak, flat = points[:, ::2], top[:, ::2], top[:, 1::2]
-    widths, least = np.diff(edges), (points[0, -1] - points[0, 0]) * _TOLERANCE
-    peak[:, :-1] |= flat
-    peak[:, 1:] |= flat
-    rows, first = np.arange(len(top)), peak.argmax(axis=1)
-    if method == "smallest_of_maximum":
-        result = edges[rows, first]
-    elif method == "largest_of_maximum":
-        result = edges[rows, -1 - peak[:, ::-1].argmax(axis=1)]
-    elif method == "middle_of_first_maximum":
-        dips = ~flat & (widths > least) & (np.arange(flat.shape[1]) >= first[:, None])
-        last = np.where(dips.any(axis=1), dips.argmax(axis=1), flat.shape[1])
-        result = (edges[rows, first] + edges[rows, last]) / 2
-    else:
+def _of_maximum(method: str, edges: Array, at_edges: Array, between: Array) -> Array:
+    """Defuzzify by the maximum, from the heights at the knots and at the middles of the pieces."""
+    # With rows along the last axis, the many short reductions become a few long ones.
+    edges, at_edges, between = (
+        np.ascontiguousarray(one.T) for one in (*np.broadcast_arrays(edges, at_edges), between)
+    )
+    greatest = np.maximum(at_edges.max(axis=0), between.max(axis=0))
+    peak, flat = (heights >= greatest * (1 - _TOLERANCE) for heights in (at_edges, between))
+    peak[:-1] |= flat
+    peak[1:] |= flat
+    widths, least = np.diff(edges, axis=0), (edges[-1, 0] - edges[0, 0]) * _TOLERANCE
+    result: Array
+    if method == "largest_of_maximum":
+        result = np.where(peak, edges, -np.inf).max(axis=0)
+    elif method == "mean_of_maximum":
         plateaus = flat * widths
-        length = plateaus.sum(axis=1)
-        peak[:, :-1] &= widths > least  # Knots that coincide count once.
-        of_peaks = np.vecdot(peak, edges) / peak.sum(axis=1)
-        result = np.where(length > least, np.vecdot(plateaus, points[:, 1::2]) / length, of_peaks)
-    return np.where(greatest[:, 0] > 0, result, np.nan)
+        length = plateaus.sum(axis=0)
+        result = (plateaus * (edges[:-1] + edges[1:])).sum(axis=0) / (2 * length)
+        if (pointed := length <= least).any():
+            peak[:-1] &= widths > least  # Knots that coincide count once.
+            result[pointed] = ((peak * edges).sum(axis=0) / peak.sum(axis=0))[pointed]
+    else:
+        result = np.where(peak, edges, np.inf).min(axis=0)
+        if method == "middle_of_first_maximum":
+            dips = ~flat & (widths > least) & (edges[:-1] >= result)
+            result = (result + np.where(dips, edges[:-1], edges[-1]).min(axis=0)) / 2
+    return np.where(greatest > 0, result, np.nan)

@@ -9,16 +9,20 @@ from recog.conditions.model import Term
 from recog.conditions.operators import diffused
 from recog.core.arrays import Array
 from recog.fuzzy.formulas import coefficients_of, evaluate
-from recog.fuzzy.inference.centroid import ExactCentroid, ScaledCentroid, TabledCentroid
-from recog.fuzzy.inference.knots import are_straight
-from recog.fuzzy.inference.outline import Outline
+from recog.fuzzy.inference.centroid import (
+    ExactCentroid,
+    SampledCentroid,
+    ScaledCentroid,
+    TabledCentroid,
+)
+from recog.fuzzy.inference.knots import MAX_OVERLAP, Span, are_straight, overlap
+from recog.fuzzy.inference.outline import Outline, stays_straight
 from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Expression, Output
 
 #: From (concluded, n) strengths and the values of variables to (n,), NaN where nothing fired.
 Defuzzifier: TypeAlias = Callable[[Array, Mapping[str, Array]], Array]
 
-#: Tables grow with the cube of the number of overlapping terms, and past this an outline is quicker.
-_MOST_TABLED_TERMS = 32
+_SMOOTH = ("min", "product", "einstein_product", "hamacher_product")
 
 
 def defuzzifier(output: Output, concluded: Sequence[tuple[Any, str]]) -> Defuzzifier:
@@ -28,16 +32,28 @@ def defuzzifier(output: Output, concluded: Sequence[tuple[Any, str]]) -> Defuzzi
         return Tsukamoto(terms)
     if not terms or output.defuzzifier not in OUTLINE_DEFUZZIFIERS:
         return Sugeno(terms, averaged=output.defuzzifier == "weighted_average")
-    assert output.range
-    method = output.defuzzifier, output.aggregation, *{implication for _, implication in concluded}
+    span, implications = output.range, {implication for _, implication in concluded}
+    assert span
     with np.errstate(all="ignore"):
-        if method == ("centroid", "sum", "product"):
-            return ScaledCentroid(terms, output.range)
-        stacked = method == ("centroid", "sum", "min")
-        if stacked or (method == ("centroid", "max", "min") and len(terms) <= _MOST_TABLED_TERMS):
-            tables = ExactCentroid if are_straight(terms, output.range) else TabledCentroid
-            return tables(terms, output.range, stacked)
-        return Outline(output, concluded, output.range)
+        if output.defuzzifier == "centroid" and len(implications) == 1:
+            if centroid := _quick_centroid(terms, span, *implications, output.aggregation):
+                return centroid
+        return Outline(output, concluded, span)
+
+
+def _quick_centroid(
+    terms: Sequence[Term], span: Span, implication: str, aggregation: str
+) -> Defuzzifier | None:
+    straight, stacked = are_straight(terms, span), aggregation == "sum"
+    if stacked and implication == "product":
+        return ScaledCentroid(terms, span)
+    if implication == "min" and (
+        stacked or (aggregation == "max" and overlap(terms, span) <= MAX_OVERLAP)
+    ):
+        return (ExactCentroid if straight else TabledCentroid)(terms, span, stacked)
+    if implication in _SMOOTH and not (straight and stays_straight({implication}, aggregation)):
+        return SampledCentroid(terms, span, implication, aggregation)
+    return None
 
 
 class Sugeno:
