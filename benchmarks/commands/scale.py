@@ -1,7 +1,12 @@
-"""Start-up, and ten million rows."""
+"""Start-up, ten million rows, and threads."""
 
+import timeit
 from collections.abc import Callable, Iterator
+from functools import partial
 
+import numpy as np
+
+import recog
 from benchmarks.commands.shell import Run, Shell
 from benchmarks.harness import Result, speed
 
@@ -24,7 +29,7 @@ def run(shell: Shell) -> Iterator[Result]:
         ("Classify 1,000 rows, saved rules and learner", "classify iris.recog 1000.csv", 1.5),
         ("Classify 1,000 sequences, saved splice model", "classify splice.recog 1000.dna.csv", 1.5),
     ):
-        ours = _best(lambda command=command: shell.recog(command))
+        ours = _best(partial(shell.recog, command))
         yield speed(what, ours, "`import sklearn.base`", sklearn, target)
 
     header, _, rows = (shell.folder / "1000000.csv").read_bytes().partition(b"\n")
@@ -43,3 +48,18 @@ def run(shell: Shell) -> Iterator[Result]:
     growth = large.seconds / small.seconds / 10
     what += ": cost a row, against 1,000,000"
     yield Result(what, f"{growth:.2f}x", target="1.2x", met=growth <= 1.2)
+    yield from _threads()
+
+
+def _threads() -> Iterator[Result]:
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(200_000, 32)), random.integers(5, size=200_000)
+    for model in (recog.KNearestNeighbors(), recog.SVM(), recog.GaussianBayes()):
+        model.fit(X[:1000], y[:1000])
+        assert (recog.scale.predict(model, X, 2) == model.predict(X)).all()
+        two, one = (
+            min(timeit.repeat(partial(recog.scale.predict, model, X, n_jobs), number=1, repeat=2))
+            for n_jobs in (2, 1)
+        )
+        what = f"{type(model).__name__}, 200,000 x 32, `n_jobs=2` (wall clock)"
+        yield speed(what, two, "`n_jobs=1`", one)

@@ -26,7 +26,7 @@ _COMMANDS = (
     ("fit iris.toml N.csv --out out.recog", _LEARNING),
     ("learn rules N.csv", _LEARNING),
     ("learn tree N.csv", _LEARNING),
-    ("learn grammar N.dna.csv", _MODEST),
+    ("learn grammar N.dna.csv", (30, 1000)),
     ("cluster N.csv --clusters 3", _LEARNING),
     ("segment N.png", _LEARNING),
     ("init startN --from N.csv", _MODEST),

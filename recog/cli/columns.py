@@ -118,14 +118,19 @@ def identifiers(table: Table) -> list[str]:
     return [name for name in table.names if fold_name(name) in _IDENTIFIERS]
 
 
-def find_strings(table: Table) -> str:
+def find_strings(table: Table, model: Any) -> str:
     """Return the one column that a model of strings can be meant to read."""
     if len(table.names) == 1:
         return table.names[0]
     rest = table.without([*identifiers(table), *LABEL_NAMES])
     found = [name for name in _STRING_NAMES if name in rest] or list(rest.names)
     if 1 < len(found) <= 2 * _END_COLUMNS:
-        found = [name for name in found if not _is_measure(rest, name)]
+        sample, classes = rest.take(slice(_SAMPLE_ROWS)), getattr(model, "classes_", ())
+        found = [
+            name
+            for name in found
+            if not (_is_measure(rest, name) or _holds(_values(sample, name), classes))
+        ]
     if len(found) != 1:
         raise RecogError(
             f"The model reads one column of strings, and the data has {quoted(table.names)}. "

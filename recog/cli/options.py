@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import click
 
 from recog.core.disk import existing, writable
+from recog.core.errors import RecogError, suggest
 
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
@@ -111,15 +112,30 @@ def model_argument(metavar: str = "MODEL") -> Decorator:
         def loading(
             model: str, max_edits: int | None, settings: dict[str, Any], **others: Any
         ) -> Any:
-            from recog.files import load
-
             if max_edits is not None:
                 settings["max_edits"] = max_edits
-            return command(model=load(model, **settings), **others)
+            return command(model=_load(model, settings), **others)
 
         return loading
 
     return decorate
+
+
+def _load(path: str, settings: dict[str, Any]) -> Any:
+    """Load a model. In a recognizer file, a setting goes to each part that has that option."""
+    from recog.files import load
+
+    if not (settings and path.lower().endswith(".toml")):
+        return load(path, **settings)
+    model = load(path)
+    known = list(model.get_params())
+    for name, value in settings.items():
+        keys = [key for key in known if f"__{key}".endswith("__" + name.replace(".", "__"))]
+        if not keys:
+            hint = suggest(name, {key.rpartition("__")[2]: None for key in known})
+            raise RecogError(f'No part of {path} has the option "{name}".{hint}')
+        model.set_params(**dict.fromkeys(keys, value))
+    return model
 
 
 def data_argument(required: bool = True) -> Decorator:

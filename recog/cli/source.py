@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import click
 
 from recog.cli import columns
 from recog.core.errors import RecogError, quoted
-from recog.core.progress import track
 from recog.core.table import Table
 from recog.files import read_table, stream_table
 from recog.files.images import is_image, read_image_folder
@@ -72,7 +72,7 @@ class DataSource:
             return
         first, chosen = 0, None
         tables = stream_table(self.path, expect=self._expected(model, keep), **self.options)
-        for table in track(tables, f"Reading {self.path}"):
+        for table in tables:
             chosen = chosen or self._choose(table, model, keep)
             yield Rows(first, table, self._input(table, chosen))
             first += len(table)
@@ -155,7 +155,7 @@ class DataSource:
         if getattr(model, "segmenter", None) is not None:
             return {name: name for name in shown.names}
         if columns.reads_one_column(model):
-            column = self.column or columns.find_strings(shown if shown.names else table)
+            column = self.column or columns.find_strings(shown if shown.names else table, model)
             return {column: column}
         if self.column and len(needed) > 1:
             raise RecogError(f"--column chooses one column, but the model reads {quoted(needed)}.")
@@ -174,23 +174,23 @@ class DataSource:
         return {name: name for name in shown.names}
 
     def _input(self, table: Table, chosen: Mapping[str, str]) -> Table:
-        X = table.select(chosen.values()).unnamed().bind(list(chosen))
+        X = table.select(chosen.values())
+        if X.names != tuple(chosen) or not X.named:
+            X = X.unnamed().bind(list(chosen))
         if self._is_pictures or not len(X):
             return X
         first = X.take(slice(1))
-        paths = [name for name in X.names[:_PATH_COLUMNS] if _names_image(first[name][0])]
-        if not paths:
-            return X
-        folder = Path(self.path).parent
-        located = {name: [_located(folder, cell) for cell in X.strings(name)] for name in paths}
-        return Table.of({name: located.get(name) or X[name] for name in X.names})
+        for name in X.names[:_PATH_COLUMNS]:
+            if _names_image(first[name][0]):
+                X = X.derive(name, [name], partial(_located, Path(self.path).parent, name))
+        return X
 
 
 def _names_image(cell: Any) -> bool:
     return isinstance(cell, str) and is_image(cell[-20:])
 
 
-def _located(folder: Path, cell: str) -> str:
-    """Look for an image beside the table that names it, and otherwise in the current folder."""
-    beside = folder / cell.replace("\\", "/")
-    return str(beside) if beside.is_file() else cell
+def _located(folder: Path, name: str, table: Table) -> Table:
+    """Look for images beside the table that names them, and otherwise in the current folder."""
+    places = ((folder / cell.replace("\\", "/"), cell) for cell in table.strings(name))
+    return Table.of({name: [str(beside) if beside.is_file() else cell for beside, cell in places]})

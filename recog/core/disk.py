@@ -16,23 +16,24 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_AUTHORED_BYTES = 32 * 2**20
 
-#: The device and inode of each file read so far, while inputs are protected.
-_inputs: ContextVar[set[tuple[int, int]] | None] = ContextVar("inputs", default=None)
+#: The status of each file read so far, while inputs are protected.
+_inputs: ContextVar[list[os.stat_result] | None] = ContextVar("inputs", default=None)
 
 
 @contextmanager
 def protecting_inputs() -> Iterator[None]:
     """Within this block, refuse to write over any file that has been read, under any name."""
-    token = _inputs.set(set())
+    token = _inputs.set([])
     try:
         yield
     finally:
         _inputs.reset(token)
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
+def protect(status: os.stat_result) -> None:
+    """Count a file among the inputs."""
+    if (inputs := _inputs.get()) is not None:
+        inputs.append(status)
 
 
 def existing(path: PathLike) -> Path:
@@ -41,8 +42,7 @@ def existing(path: PathLike) -> Path:
     if not path.exists():
         neighbours = sorted(p.name for p in path.parent.glob("*") if p.suffix == path.suffix)
         raise RecogError(f"{path}: no such file.{suggest(path.name, neighbours)}")
-    if (inputs := _inputs.get()) is not None:
-        inputs.add(_identity(path))
+    protect(path.stat())
     return path
 
 
@@ -77,8 +77,10 @@ def writable(path: PathLike) -> Path:
         raise RecogError(f"Cannot write {path}: it is a folder.")
     if not path.parent.is_dir():
         raise RecogError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.is_file() and _identity(path) in (_inputs.get() or ()):
+    if path.is_file() and any(os.path.samestat(path.stat(), s) for s in _inputs.get() or ()):
         raise RecogError(f"Cannot write {path}: it is an input. Choose another name.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise RecogError(f"Cannot write {path}: permission is denied.")
     return path
 
 

@@ -70,7 +70,12 @@ def test_a_file_without_a_header_binds_by_order():
 
 @pytest.mark.parametrize(
     "content",
-    ["001\n22\n", "id,size,code,label\na,0.5,001,x\nb,1,22,y\n", "a,chain\nx,001\ny,22\n"],
+    [
+        "001\n22\n",
+        "id,size,code,label\na,0.5,001,x\nb,1,22,y\n",
+        "a,chain\nx,001\ny,22\n",
+        "a,b\nups,001\ndowns,22\n",
+    ],
 )
 def test_a_grammar_finds_its_column(content):
     assert column(run("classify slopes.lark -", content)) == ["ups", "downs"]
@@ -93,6 +98,13 @@ def test_options_reach_the_loaded_file(option):
     assert column(run(f"classify slopes.lark - {option}", "2232\n")) == ["downs"]
 
 
+@pytest.mark.parametrize("option", ["--max-edits 1", "--set a.max_edits=1"])
+def test_options_reach_the_parts_of_a_recognizer(option):
+    write(a_toml='[members.a]\nfile = "slopes.lark"\ncolumns = ["code"]\n')
+    assert column(run(f"classify a.toml - {option}", "2232\n")) == ["downs"]
+    assert 'Did you mean "max_edits"' in refusal("classify a.toml rows.csv --set max_edit=1")
+
+
 def test_unfitted_learners_are_refused():
     write(a_toml='[members.a]\nkind = "linear"\n')
     assert "recog fit" in refusal("classify a.toml rows.csv")
@@ -104,11 +116,13 @@ def test_a_signal_is_segmented():
     recog.write_table("signal.csv", {"time": np.arange(600) / 100, "mv": signal})
     write(
         a_rules="if size > 1.5 then big\notherwise usual",
-        a_toml='[segment]\nkind = "events"\nduration = 5\n[members.a]\nfile = "a.rules"',
+        a_toml='[segment]\nkind = "events"\nduration = 5\n[members.a]\nfile = "a.rules"\n'
+        '[members.b]\nkind = "linear"\ncolumns = ["wave"]',
     )
     result = run("classify a.toml signal.csv")
     assert column(result, "sample") == ["100", "200", "260", "400", "500"]
     assert column(result) == ["usual", "usual", "big", "usual", "usual"]
+    assert "Read 5 rows" in run("fit a.toml signal.csv --out a.recog --unlabelled").stderr
 
 
 @pytest.fixture

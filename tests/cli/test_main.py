@@ -64,3 +64,10 @@ def test_ctrl_c_ends_quietly_and_leaves_no_file():
 )
 def test_a_mistake_is_a_short_message(command, message):
     assert message in refusal(command)
+
+
+def test_a_file_on_standard_input_is_not_overwritten():
+    with Path("rows.csv").open("rb") as rows:
+        command = [*RECOG, "classify", "size.rules", "-", "--out", "rows.csv"]
+        assert b"it is an input" in subprocess.run(command, stdin=rows, capture_output=True).stderr
+    assert Path("rows.csv").read_text().startswith("name,")

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from recog.core.cells import cell_text
 from recog.core.errors import LimitError, RecogError, quoted, suggest
+from recog.core.progress import track
 from recog.files.tables.arrow import TEXT, Arrow
 from recog.files.tables.layout import SAMPLE, Record, find_layout
 from recog.files.tables.numerals import Notation
@@ -51,7 +52,8 @@ def read_parquet(stream: Any, reading: Reading) -> Iterator[Piece]:
         empty = {name: _plain(pa.nulls(0, schema.field(name).type)) for name in names}
         yield Piece(empty, np.arange(0))
         size = max(256, min(PIECE_ROWS, 4_000_000 // len(schema)))
-        for batch in file.iter_batches(size, use_threads=False):
+        batches = file.iter_batches(size, use_threads=False)
+        for batch in track(batches, reading.file, file.metadata.num_rows // size + 1):
             columns = {name: _plain(batch[name]) for name in names}
             yield Piece(columns, np.zeros(len(batch), dtype=np.intp))
 
@@ -75,7 +77,7 @@ def read_workbook(stream: Any, reading: Reading) -> Iterator[Piece]:
         with warnings.catch_warnings(action="ignore"):  # They are about styles.
             book = openpyxl.load_workbook(source, read_only=True, data_only=True)
         with closing(book):
-            records = _records(_sheet(book, reading))
+            records = track(_records(_sheet(book, reading)), reading.file)
             sample = list(islice(records, SAMPLE))
             width = max((len(cells) for _, cells in sample), default=0)
             padded = ((n, row + [""] * (width - len(row))) for n, row in chain(sample, records))

@@ -20,6 +20,7 @@ Record: TypeAlias = tuple[int, list[str]]
 SAMPLE = 200
 _PIECE_CELLS = 1_000_000
 _SMALL_ALPHABET = 24
+_LONGEST_WORD = 12
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt")
 
 
@@ -138,23 +139,31 @@ def _is_header(row: list[str], below: Sequence[list[str]], reading: Reading, lin
     if reading.expected_among(row) or _heads_numbers(row, below):
         return True
     numbers = _values(row)
-    if not numbers:
-        alphabet = set("".join(cells[0] for cells in below))
-        unlike = len(alphabet) > _SMALL_ALPHABET or not set(row[0]) <= alphabet
-        return len(row) > 1 or (unlike and bool(below))
     if not below:
-        return False
+        return len(row) > 1 and not numbers
     # Columns may be named by numbers, such as positions or wavelengths.
     counted = numbers == list(range(len(numbers))) and len(numbers) > 1
     if (counted or len(numbers) > 7) and _rising(numbers) and not _rising(_values(below[0])):
         return True
-    words = {cell for cell in row[:SAMPLE] if cell.lower() not in MISSING and not readings(cell)}
-    if words and words.isdisjoint(chain.from_iterable(below)):
+    columns = zip(row[:SAMPLE], zip_longest(*below, fillvalue=""), strict=False)
+    words = [(c, cells) for c, cells in columns if c.lower() not in MISSING and not readings(c)]
+    if not words or any(_is_like(cell, cells, alone=len(row) == 1) for cell, cells in words):
+        return False
+    if numbers:
         raise RecogError(
             f"{reading.file}:{line}: this row may be the header or the first row of data. "
             "Give --header or --no-header."
         )
-    return False
+    return True
+
+
+def _is_like(cell: str, column: Sequence[str], alone: bool) -> bool:
+    """Whether a cell is one of a column's values, or a string in its small alphabet."""
+    alphabet = set("".join(other[:SAMPLE] for other in column))
+    long = len(cell) > _LONGEST_WORD
+    # The letters of a short word such as "name" may all turn up in a few rows by chance.
+    small = len(alphabet) <= (_SMALL_ALPHABET if long or not cell.islower() else 4)
+    return cell in column or (small and (long or alone) and set(cell[:SAMPLE]) <= alphabet)
 
 
 def _values(row: Sequence[str]) -> list[float]:

@@ -3,17 +3,21 @@
 import codecs
 import gzip
 import io
+import os
 import sys
 import unicodedata
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from recog.core.disk import PathLike, encoding_of, existing
+from recog.core.disk import PathLike, encoding_of, existing, protect
 from recog.core.errors import LimitError, RecogError
+from recog.core.progress import track
 from recog.files.tables.pieces import Reading
 
 STANDARD_INPUT = "-"
@@ -29,6 +33,8 @@ def opened(path: PathLike) -> Iterator[Any]:
         stream: Any
         if path == STANDARD_INPUT:
             stream = sys.stdin.buffer
+            with suppress(OSError):  # A stand-in, as in a notebook, is no file.
+                protect(os.fstat(stream.fileno()))
         elif existing(path).is_dir():
             raise RecogError(f"{path} is a folder, not a file.")
         else:
@@ -64,10 +70,18 @@ def check_length(length: int, what: str) -> None:
         raise LimitError(f"{what} is over the limit of {MAX_STRING_LENGTH:,} characters.")
 
 
+def _raw_blocks(stream: Any, file: str) -> Iterator[bytes]:
+    raw = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES), b"")
+    # The first block is not tracked, so that slow work on a small file can show its own bar.
+    yield from islice(raw, 1)
+    sized = not isinstance(stream, gzip.GzipFile) and Path(file).is_file()
+    yield from track(raw, file, Path(file).stat().st_size // BLOCK_BYTES if sized else None)
+
+
 def _decoded(stream: Any, reading: Reading) -> Iterator[str]:
     encoding, decoder = "ascii", None
     try:
-        while data := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
+        for data in _raw_blocks(stream, reading.file):
             # A stream cannot be read twice, and ASCII leaves the encoding of the rest open.
             if decoder is None or encoding == "ascii":
                 encoding = reading.encoding or encoding_of(_from_first_accent(data), reading.file)

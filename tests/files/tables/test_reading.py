@@ -170,6 +170,8 @@ def test_a_broken_file_gets_its_cause(read, content, message):
     ("name", "content", "expected"),
     [
         ("a.csv", "5.1,3,a\n4.9,2,a\n", {"x0": ["5.1", "4.9"], "x1": ["3", "2"], "x2": ["a", "a"]}),
+        ("a.csv", "GT,EI\nAG,IE\nTT,EI\n", {"x0": ["GT", "AG", "TT"], "x1": ["EI", "IE", "EI"]}),
+        ("a.csv", "name\nanna\nemmy\n", {"name": ["anna", "emmy"]}),
         ("a.csv", "1,2\n", {"x0": ["1"], "x1": ["2"]}),
         (
             "a.csv",
