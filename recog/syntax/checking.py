@@ -11,7 +11,8 @@ import numpy as np
 from recog.core.errors import LimitError, Problem
 from recog.syntax.compiled import Compiled
 from recog.syntax.engines.chart import Chart
-from recog.syntax.engines.dfa import Dfa, product
+from recog.syntax.engines.determinising import product
+from recog.syntax.engines.dfa import Dfa
 from recog.syntax.engines.regular import MAX_BUDGET
 from recog.syntax.explaining import shown
 from recog.syntax.measures import Distances, Probability, chart_of, distances

@@ -110,7 +110,7 @@ def _token_alphabet(syntax: Syntax, options: Options, atoms: Iterable[Atom]) -> 
     """Tell kinds of token apart by one DFA over their characters, for all the patterns."""
     ignore_case, distinct = bool(options.ignore_case), dict.fromkeys(atoms)
     words = [atom.text for atom in distinct if isinstance(atom, Literal)] + _paired(options)
-    patterns = [atom for atom in distinct if not isinstance(atom, Literal)]
+    patterns: list[Atom] = [atom for atom in distinct if not isinstance(atom, Literal)]
     if not patterns:
         return TokenAlphabet(words, [("", set())], lambda tokens: [0] * len(tokens), ignore_case)
     lowering = Lowering(syntax, False, ignore_case)

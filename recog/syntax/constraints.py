@@ -30,7 +30,7 @@ class Conditions:
             self._tracer = build_tracer(grammar, self._root, tags, len(tags), self._costs)
 
     def enforce(self, units: Array, codes: Array, lengths: Array) -> None:
-        """Raise the costs of a block, in place, to those of derivations that meet the conditions."""
+        """Raise a block's costs, in place, to those of derivations that meet the conditions."""
         far = self._costs.far
         rows = np.flatnonzero(units < far)
         if self._tracer and len(rows) >= FEW_ROWS and self._tracer.fits(codes.shape[1]):

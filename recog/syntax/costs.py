@@ -1,8 +1,9 @@
 """The prices of edits, as small whole numbers that engines can add in bytes."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from recog.syntax.text.options import Options
 
 #: Costs are rounded to this many parts of 1 if they have no smaller common denominator.
 FINEST = 10**6
+
+
+class Read(NamedTuple):
+    """One step of a repair. `edit` is "" for a match, and `code` is the symbol that results."""
+
+    edit: str
+    code: int
+    cost: int
 
 
 class Costs:
@@ -68,11 +77,20 @@ class Costs:
             return self.closeness(np.arange(self.far + 1)).take(units)
         return np.asarray(np.exp(-np.minimum(self.values(units), 700)) * (units < self.far))
 
-    def replacing(self, found: int, wanted: int) -> int:
+    def _replacing(self, found: int, wanted: int) -> int:
         """Return the cost of reading the code `found` as `wanted`."""
         if found == wanted:
             return 0
         return self._pairs.get(found, {}).get(wanted, self.substitute)
+
+    def read(self, chances: Mapping[int, float], found: int | None) -> Read:
+        """Return the best way to read a code, or to do without one, where a leaf stands."""
+        if found is None:
+            return Read("insert", max(chances, key=chances.__getitem__), self.insert)
+        if found in chances:
+            return Read("", found, 0)
+        new = min(chances, key=lambda code: (self._replacing(found, code), -chances[code]))
+        return Read("substitute", new, self._replacing(found, new))
 
     def misses(self, codes: Collection[int], exact: bool, n_codes: int) -> Array:
         """Return the cost of reading each code, and then the end of a row, as one of `codes`."""
@@ -80,6 +98,6 @@ class Costs:
         if codes and not exact:
             misses[:-1] = self.substitute
             for found in self._pairs:
-                misses[found] = min(self.replacing(found, wanted) for wanted in codes)
+                misses[found] = min(self._replacing(found, wanted) for wanted in codes)
         misses[list(codes)] = 0
         return misses

@@ -1,17 +1,25 @@
 """How one row derives from a class, and the edits that it needs to."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from recog.core.errors import LimitError
 from recog.syntax.compiled import Compiled
-from recog.syntax.costs import Costs
-from recog.syntax.engines.earley import Item, Read
-from recog.syntax.measures import check_cyclic
+from recog.syntax.costs import Costs, Read
+from recog.syntax.engines.chart import RowChart, Span
+from recog.syntax.engines.earley import MAX_ITEMS, Item
+from recog.syntax.measures import Probability, check_cyclic
 from recog.syntax.productions import Production, Productions
+from recog.syntax.scripts import cheapest_script
+from recog.syntax.semirings import BEST
 from recog.syntax.text.statements import quote
+
+#: The items that a search may try before the engines for blocks take over.
+QUICK_ITEMS = 40_000
 
 
 @dataclass(frozen=True)
@@ -77,78 +85,121 @@ def derive(
     reach: float,
     codes: list[int] | None = None,
 ) -> Derivation | None:
-    """Return the cheapest derivation from any of some classes. `codes` saves encoding the row."""
+    """Return the cheapest derivation from any of some classes. `codes` saves encoding the row.
+
+    A row near the grammar is searched. One that makes the search long is first repaired by the
+    engines for blocks, whose time does not depend on the distance.
+    """
     codes, costs = compiled.codes(row) if codes is None else codes, compiled.costs(reach)
     rotations = [codes]
     if compiled.options.cyclic:
         check_cyclic(len(codes))
         rotations += [codes[turn:] + codes[:turn] for turn in range(1, len(codes))]
     roots = compiled.grammar.roots
-    found = compiled.earley.nearest(rotations, [roots[column] for column in columns], costs)
-    if found is None:
-        return None
-    rotation, goal = found
-    reader = _Reader(compiled, row, rotation, costs)
-    (root,) = reader.read(goal).children
-    distance = float(costs.values(np.array(goal[0])))
-    edits = tuple(reader.edits)
-    return Derivation(root, roots.index(root.symbol), reader.symbols, edits, distance, rotation)
+    conditioned = set(columns).intersection(compiled.conditioned)
+    try:
+        allowance = MAX_ITEMS if conditioned else QUICK_ITEMS
+        found = compiled.earley.nearest(rotations, [roots[c] for c in columns], costs, 0, allowance)
+        if not found:
+            return None
+        turn, (root, reads) = found[0], _nodes(compiled.grammar, found[1])
+    except LimitError:
+        if conditioned:
+            raise
+        if not (repair := cheapest_script(compiled, rotations, columns, reach)):
+            return None
+        turn, column, reads = repair
+        root = _exact_root(compiled, [read.code for read in reads if read.edit != "delete"], column)
+    symbols, edits = _applied(compiled, row, turn, reads, costs)
+    distance = float(costs.values(np.array(sum(read.cost for read in reads))))
+    return Derivation(root, roots.index(root.symbol), symbols, edits, distance, turn)
 
 
-class _Reader:
-    """Turns a finished item into nodes, from left to right and without recursion."""
-
-    def __init__(self, compiled: Compiled, row: Sequence[str], rotation: int, costs: Costs) -> None:
-        self.symbols: list[str] = []
-        self.edits: list[Edit] = []
-        self._compiled, self._row, self._costs = compiled, row, costs
-        self._place = rotation
-
-    def read(self, goal: Item) -> Node:
-        top = Node(-1, None, 0)
-        pending = [(top, _steps(goal))]
-        while pending:
-            parent, steps = pending[-1]
-            if not steps:
-                parent.end = len(self.symbols)
-                pending.pop()
-            elif isinstance(step := steps.pop(), Read):
-                self._take(step)
-                if step.edit != "delete":
-                    parent.children.append(_leaf(self._compiled.grammar, step, len(self.symbols)))
-            else:
-                parent.children.append(Node(step[4].head, step[4].production, len(self.symbols)))
-                pending.append((parent.children[-1], _steps(step)))
-        return top
-
-    def _take(self, read: Read) -> None:
-        closed = self._compiled.options.cyclic and len(self._row)
-        position = self._place % len(self._row) if closed else self._place
-        old = "" if read.edit == "insert" else self._row[position]
-        self._place += read.edit != "insert"
-        new = self._compiled.alphabet.examples[read.code] if read.edit else old
-        if read.edit == "delete":
-            new = ""
-        else:
-            self.symbols.append(new)
-        if read.edit:
-            cost = float(self._costs.values(np.array(read.cost)))
-            self.edits.append(Edit(read.edit, position, old, new, cost))
+def _exact_root(compiled: Compiled, codes: list[int], column: int) -> Node:
+    """Parse a row that a class derives. The chart does it if the class is of the general kind."""
+    grammar = compiled.grammar
+    if not (compiled.nfa(column) or compiled.stack_machine(column)):
+        values = RowChart(compiled.built(Probability, column, True).chart, codes)
+        if values[values.whole] > -math.inf:
+            return _likeliest(grammar, values, codes)
+    found = compiled.earley.nearest([codes], [grammar.roots[column]], compiled.costs(0))
+    assert found
+    return _nodes(grammar, found[1])[0]
 
 
-def _steps(item: Item) -> list[Any]:
-    """Return what an item has passed over, last first."""
+def _likeliest(grammar: Productions, values: RowChart, codes: list[int]) -> Node:
+    """Follow a Viterbi chart down. Going round a cycle loses probability, so this ends."""
+
+    def score(choice: tuple[Production, list[Span]]) -> float:
+        return float(BEST.weigh(choice[0].weight) + sum(map(values.__getitem__, choice[1])))
+
+    top = Node(-1, None, 0)
+    pending = [(top, values.whole)]
+    while pending:
+        parent, span = pending.pop()
+        if span.symbol in grammar.leaves:
+            parent.children.append(_leaf(grammar, span.symbol, codes[span.start], span.start))
+            continue
+        way, parts = max(values.ways(span), key=score)
+        if span.symbol < len(grammar.symbols):  # The others only split long productions.
+            parent.children.append(parent := Node(span.symbol, way, span.start, sum(span[1:])))
+        pending += [(parent, part) for part in reversed(parts)]
+    return top.children[0]
+
+
+def _nodes(grammar: Productions, goal: Item) -> tuple[Node, list[Read]]:
+    """Return the root of a finished item, and what it read from left to right."""
+    top, size = Node(-1, None, 0), 0
+    reads: list[Read] = []
+    pending = [(top, _steps(goal))]
+    while pending:
+        parent, steps = pending[-1]
+        if not steps:
+            parent.end = size
+            pending.pop()
+            continue
+        symbol, step = steps.pop()
+        if not isinstance(step, Read):
+            parent.children.append(Node(symbol, step[4].production, size))
+            pending.append((parent.children[-1], _steps(step)))
+            continue
+        reads.append(step)
+        if step.edit != "delete":
+            parent.children.append(_leaf(grammar, symbol, step.code, size))
+            size += 1
+    return top.children[0], reads
+
+
+def _steps(item: Item) -> list[tuple[int, Any]]:
+    """Return each symbol that an item has passed, with how it did so, last first."""
     steps = []
-    while item[7] is not None:
-        steps.append(item[8])
-        item = item[7]
+    while (before := item[7]) is not None:
+        steps.append((before[4].symbol, item[8]))
+        item = before
     return steps
 
 
-def _leaf(grammar: Productions, read: Read, end: int) -> Node:
+def _leaf(grammar: Productions, symbol: int, code: int, start: int) -> Node:
     """Return the node of one symbol, with the rules that were merged into its leaf."""
-    top = node = Node(read.leaf, None, end - 1, end)
+    top = node = Node(symbol, None, start, start + 1)
     while ways := grammar.of[node.symbol]:
-        node.production = next(way for way in ways if read.code in grammar.leaves[way.body[0]])
-        node.children.append(node := Node(node.production.body[0], None, end - 1, end))
+        node.production = next(way for way in ways if code in grammar.leaves[way.body[0]])
+        node.children.append(node := Node(node.production.body[0], None, start, start + 1))
     return top
+
+
+def _applied(
+    compiled: Compiled, row: Sequence[str], place: int, reads: list[Read], costs: Costs
+) -> tuple[list[str], tuple[Edit, ...]]:
+    """Return the repaired symbols of a row that is read from `place`, and the edits."""
+    symbols, edits = [], []
+    for kind, code, cost in reads:
+        position = place % len(row) if compiled.options.cyclic and len(row) else place
+        old = new = "" if kind == "insert" else row[position]
+        place += kind != "insert"
+        if kind:
+            new = "" if kind == "delete" else compiled.alphabet.examples[code]
+            edits.append(Edit(kind, position, old, new, float(costs.values(np.array(cost)))))
+        if kind != "delete":
+            symbols.append(new)
+    return symbols, tuple(edits)

@@ -80,7 +80,7 @@ def _examples(scorer: Scorer, rows: Rows, y: Any) -> list[tuple[int, Array, Arra
             _repaired(compiled, rows.symbols(index), column)
             if exact[index, column]
             else rows.symbols(index)
-            for index in np.flatnonzero((columns == column) & reached[:, column])
+            for index in np.flatnonzero((columns == column) & reached[:, column]).tolist()
         ]
         for _, encoded in Rows(own, rows.tokens).encoded(compiled.alphabet):
             examples += [(root, *block[1:]) for block in blocks(encoded, compiled.alphabet.size)]

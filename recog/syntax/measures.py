@@ -32,27 +32,40 @@ class Distances:
         self._others = [column for column, nfa in automata.items() if not nfa]
 
     def __call__(self, codes: Array, lengths: Array) -> Array:
-        if self._others:
-            units = np.empty((len(codes), len(self._compiled.labels)), self.costs.ring.dtype)
-            if self.regular_columns:
-                units[:, self.regular_columns] = self.regular(codes, lengths)
-            for column in self._others:
-                units[:, column] = self._context_free(column, codes, lengths)
-        else:
-            units = self.regular(codes, lengths)
+        units = self.unconditioned(codes, lengths)
         for column in self._compiled.conditioned:
             conditions = self._compiled.built(Conditions, column, self.costs.reach)
             conditions.enforce(units[:, column], codes, lengths)
         return units
 
+    def unconditioned(self, codes: Array, lengths: Array) -> Array:
+        """Return the costs without regard to length conditions."""
+        if not self._others:
+            return self.regular(codes, lengths)
+        units = np.empty((len(codes), len(self._compiled.labels)), self.costs.ring.dtype)
+        if self.regular_columns:
+            units[:, self.regular_columns] = self.regular(codes, lengths)
+        for column in self._others:
+            units[:, column] = self._context_free(column, codes, lengths)
+        return units
+
     def _context_free(self, column: int, codes: Array, lengths: Array) -> Array:
         """Match exactly first, since that is many times cheaper than counting edits."""
         compiled, costs = self._compiled, self.costs
-        machine = compiled.stack_machine(column) or compiled.built(chart_of, column, 0)
-        units = np.where(machine(codes, lengths).ravel(), 0, costs.far)
-        if not costs.exact and len(rows := np.flatnonzero(units)):
-            chart = compiled.built(chart_of, column, costs.reach)
-            units[rows] = chart(codes[rows], lengths[rows])[:, 0]
+        machine = compiled.stack_machine(column)
+        matched = (machine or compiled.built(chart_of, column, 0))(codes, lengths).ravel()
+        units = np.where(matched, 0, costs.far)
+        if costs.exact or matched.all():
+            return units
+        chart = compiled.built(chart_of, column, costs.reach)
+        # A deterministic class leaves the search few choices, so it can take longer rows.
+        searched = ~matched & (lengths > chart.longest_row) & bool(machine)
+        for row in np.flatnonzero(searched):
+            own = codes[row, : lengths[row]].tolist()
+            if found := compiled.earley.nearest([own], chart.grammar.roots, costs, costs.cheapest):
+                units[row] = found[1][0]
+        rows = np.flatnonzero(~matched & ~searched)
+        units[rows] = chart(codes[rows], lengths[rows])[:, 0]
         return units
 
 

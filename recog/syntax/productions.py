@@ -180,3 +180,35 @@ class Productions:
                     return {}
                 chances[code] = weight * chance
         return chances
+
+
+def binarised(grammar: Productions, roots: Sequence[int], deleting: bool) -> Productions:
+    """Return an equivalent grammar with at most two symbols in each production."""
+    symbols, of = list(grammar.symbols), list(grammar.of)
+    known: dict[tuple[tuple[int, ...], bool], int] = {}
+
+    def part(body: tuple[int, ...], exact: bool) -> int:
+        if (body, exact) not in known:
+            known[body, exact] = len(symbols)
+            symbols.append(Symbol("part", exact))
+            of.append([Production(body)])
+        return known[body, exact]
+
+    def pair(left: int, right: int, exact: bool) -> tuple[int, ...]:
+        # A stray symbol between two parts needs one of them that can stretch over it.
+        rigid = all(one in grammar.leaves or symbols[one].exact for one in (left, right))
+        return (left, part((right,), False) if deleting and rigid and not exact else right)
+
+    def shortened(body: tuple[int, ...], exact: bool) -> tuple[int, ...]:
+        if len(body) < 2:
+            return body
+        rest = body[-1]
+        for child in body[-2:0:-1]:
+            rest = part(pair(child, rest, exact), exact)
+        return pair(body[0], rest, exact)
+
+    for symbol in grammar.under(roots):
+        if symbol not in grammar.leaves:
+            exact = symbols[symbol].exact
+            of[symbol] = [way._replace(body=shortened(way.body, exact)) for way in of[symbol]]
+    return replace(grammar, symbols=symbols, of=of, roots=roots)

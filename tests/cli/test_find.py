@@ -13,8 +13,8 @@ def test_each_match_is_a_line(tmp_path):
     result = find(grammar, data, "--column", "sequence", "--keep", "name", "--max-edits", 1)
     assert result.stdout.splitlines() == [
         "row,label,start,end,distance,text,name",
-        "1,motif,0,7,1.0,GATCACA,b",
-        "1,motif,9,16,0.0,GATTACA,b",
+        "1,motif,0,7,1,GATCACA,b",
+        "1,motif,9,16,0,GATTACA,b",
     ]
 
 

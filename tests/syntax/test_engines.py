@@ -77,7 +77,9 @@ def test_membership(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_distance(seed):
+def test_distance(seed, monkeypatch):
+    if seed % 4 < 2:  # Sends each repair to the engines for blocks.
+        monkeypatch.setattr("recog.syntax.derivations.QUICK_ITEMS", -1000)
     generator = random.Random(seed)
     toy = random_toy(generator, regular=seed % 3 == 0, exact=seed % 2 == 0)
     costs, rows = generator.choice(COSTS), generator.sample(all_strings("abx", 4), 30)

@@ -107,7 +107,7 @@ def test_more_than_256_kinds_of_symbol():
 
 @pytest.mark.parametrize("text", ['start: "GT" /[A-Z]/+', 'start: "GT"  //! p=1\n | "GTA" //! p=1'])
 def test_rows_in_the_wrong_case_are_reported(text):
-    with pytest.raises(RecogError, match='begins "gta".*ignore_case'):
+    with pytest.raises(RecogError, match=r'begins "gta".*ignore_case'):
         Grammar(text, otherwise="N").predict(["GTA", "gta"])
     with pytest.warns(UserWarning, match="ignore_case"):
         assert not Grammar(text).matches(["gta"]).any()
@@ -198,7 +198,8 @@ def test_answers_are_the_same_on_threads_and_after_pickling():
 
 
 LIBRARY = {
-    "chromosomes": {"babcbabdacad": "submedian", "ebabcbab": "telocentric", "cbabebab": "telocentric"},
+    "chromosomes": {"babcbabdacad": "submedian", "ebabcbab": "telocentric",
+                    "cbabebab": "telocentric"},
     "shapes": {"000222444666": "square", "224444660000": "rectangle", "000122244446666": "reject",
                "001222444666": "square", "00003355": "triangle", "33557711": "diamond",
                "0012234456670": "octagon"},

@@ -125,6 +125,14 @@ def test_the_probability_of_2000_symbols(text, row, expected, best):
     assert Grammar(text).log_probability([row], best=best) == pytest.approx(expected)
 
 
+def test_long_rows_far_from_the_grammar_are_repaired():
+    assert Grammar('start: "a"+ "b"+').repair("aab" * 300 + "b" * 900).distance == 299
+    ambiguous = Grammar('start: start start | "(" start ")" | "x"')
+    assert ambiguous.repair("(x)x" * 60 + "??").distance == 2
+    deterministic = Grammar('start: ("(" start ")" | "x")+', max_edits=1)
+    assert deterministic.distance(["(x)" * 4000 + ")"]) == 1
+
+
 def test_rows_of_very_different_lengths_keep_their_order():
     generator = random.Random(0)
     sizes = [generator.choice([0, 1, 5, 40, 300]) for _ in range(9000)] + [30_000, 2]

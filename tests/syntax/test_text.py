@@ -57,7 +57,7 @@ def test_ways_of_typing_make_no_difference(retype):
 @pytest.mark.parametrize(
     ("old", "new", "line", "pointed", "advice"),
     [
-        ("low+", "lwo+", 6, "lwo", 'Did you mean "low"?'),
+        ("mark?", "mrak?", 6, "mrak", 'Did you mean "mark"?'),
         ("max_edits", "max_edit", 1, "max_edit", 'Did you mean "max_edits"?'),
         ("= 1", "= one", 1, "max_edits", "a number"),
         ("//! max_edits = 1", "//! edits = subsitute", 1, "edits", 'mean "substitute"?'),
@@ -107,7 +107,8 @@ def test_imports_travel_with_the_grammar(tmp_path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts/digits.lark").write_text('BIT: "0" | "1"')
     (tmp_path / "parts/words.lark").write_text(
-        '%import .digits.BIT\nword: head tail  //! where len(head) == len(tail)\nhead: "a"+\ntail: BIT+'
+        "%import .digits.BIT\nword: head tail  //! where len(head) == len(tail)\n"
+        'head: "a"+\ntail: BIT+'
     )
     (tmp_path / "main.lark").write_text(
         '%import .parts.words.word -> item\n%extend item: head\nstart: item+\nhead: "h"'

@@ -58,7 +58,9 @@ def test_trees_are_shaped_as_larks(text, row):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_a_tree_holds_its_row_in_order(seed):
+def test_a_tree_holds_its_row_in_order(seed, monkeypatch):
+    if seed % 2:  # Sends each search to the chart.
+        monkeypatch.setattr("recog.syntax.derivations.QUICK_ITEMS", -1000)
     text = random_toy(random.Random(seed)).text().replace("\nr", "\n!r")
     grammar, rows = Grammar(text), all_strings("ab", 4)
     for row, matched in zip(rows, grammar.matches(rows)[:, 0], strict=True):

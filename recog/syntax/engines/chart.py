@@ -7,17 +7,16 @@ error-correcting parser of Aho and Peterson (1972).
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from recog.core.arrays import Array
 from recog.core.errors import LimitError
 from recog.syntax.costs import Costs
-from recog.syntax.productions import Production, Productions, Symbol
+from recog.syntax.engines.cells import Cells
+from recog.syntax.productions import Production, Productions, binarised
 from recog.syntax.semirings import MATCH, Semiring, closure_steps
 
 #: Limits for one row: the size of its chart, the bytes that filling it reads, and array calls.
@@ -28,38 +27,6 @@ MAX_UNARY_STEPS = 200_000
 
 #: Rows are charted together until a cell has this many bytes, or the chart has that many.
 CELL_BYTES, BLOCK_BYTES = 256, 48e6
-
-
-class Cells:
-    """The values of one symbol, for spans of `least` to `most` symbols."""
-
-    def __init__(self, least: int, most: int, size: int, lanes: int, ring: Semiring) -> None:
-        self.least, self.most, self._size = least, most, size
-        shape = (max(most - least + 1, 0), size + 1, lanes)
-        self.values = (
-            np.full(shape, ring.zero, ring.dtype) if ring.zero else np.zeros(shape, ring.dtype)
-        )
-        # The same cells by where they end, so that all right-hand parts of a span are one slice.
-        by_length, by_start, by_lane = self.values.strides
-        self._by_end = as_strided(self.values, shape, (by_length - by_start, by_start, by_lane))
-
-    def __contains__(self, length: int) -> bool:
-        return self.least <= length <= self.most
-
-    def __getitem__(self, length: int) -> Array:
-        """Return the (starts, lanes) values of all spans of one length."""
-        return self.values[length - self.least, : self._size - length + 1]
-
-    def split(self, right: "Cells", length: int) -> tuple[Array, Array] | None:
-        """Return the (splits, starts, lanes) values of both parts of all spans of one length."""
-        first = max(self.least, length - right.most)
-        last = min(self.most, length - right.least)
-        if first > last:
-            return None
-        lefts = self.values[first - self.least : last - self.least + 1, : self._size - length + 1]
-        top = length - right.least
-        rights = right._by_end[top - last : top - first + 1, top : self._size - right.least + 1]
-        return lefts, rights[::-1]
 
 
 class Chart:
@@ -79,7 +46,7 @@ class Chart:
     ) -> None:
         self.ring, self._costs = ring, costs
         self._deletes = costs.most(costs.delete) if costs else 0
-        self.grammar = grammar = _binarised(grammar, roots, self._deletes > 0)
+        self.grammar = grammar = binarised(grammar, roots, self._deletes > 0)
         self.empty = grammar.solve(ring, self._inserted)
         self._symbols = grammar.under(roots)
         self._leaves = {leaf: self._read(leaf) for leaf in self._symbols if leaf in grammar.leaves}
@@ -91,14 +58,15 @@ class Chart:
         ]
         self.pairs = [(head, *way.body, value) for head, way, value in self.ways if way.body[1:]]
         self._spans = {symbol: self._span(symbol) for symbol in self._symbols}
-        self._stretching = [s for s in self._symbols if self._deletes and self._is_loose(s)]
+        self._stretching = [s for s in self._symbols if self._deletes and self.is_loose(s)]
         self.steps: list[tuple[int, int, Any]] = []
         for step in closure_steps(self._flows(), ring):
             self.steps.append(step)
             if len(self.steps) > MAX_UNARY_STEPS + len(self.ways):
                 raise LimitError("The grammar has too many mutually recursive rules for the chart.")
 
-    def _is_loose(self, symbol: int) -> bool:
+    def is_loose(self, symbol: int) -> bool:
+        """Whether a symbol may stretch over stray symbols."""
         return not (symbol in self.grammar.leaves or self.grammar.symbols[symbol].exact)
 
     def _inserted(self, leaf: int) -> Any:
@@ -117,7 +85,7 @@ class Chart:
     def _span(self, symbol: int) -> tuple[float, float]:
         """Return the least and most symbols of a row that a symbol can cover, but never none."""
         least, most = self.grammar.shortest[symbol], self.grammar.longest[symbol]
-        if self._costs and self._is_loose(symbol):
+        if self._costs and self.is_loose(symbol):
             least, most = least - self._costs.most(self._costs.insert), most + self._deletes
         return max(least, 1), most
 
@@ -165,6 +133,15 @@ class Chart:
         """The most symbols that a row may have."""
         return bisect_right(range(1, 10**7), False, key=lambda size: not self.fits(size, size))
 
+    def check_length(self, size: int) -> None:
+        """Refuse a row that is over the limit."""
+        if size > self.longest_row:
+            raise LimitError(
+                f"A row has {size:,} symbols, but the limit is {self.longest_row:,} for this "
+                "grammar, which needs the chart parser. Regular classes have no limit, nor have "
+                "deterministic ones without weights."
+            )
+
     def __call__(self, codes: Array, lengths: Array) -> Array:
         """Return the (rows, classes) values of a padded block."""
         roots, ring = self.grammar.roots, self.ring
@@ -186,13 +163,7 @@ class Chart:
         rows = np.flatnonzero(possible)
         rows = rows[np.argsort(-lengths[rows], kind="stable")]
         while len(rows):
-            size = int(lengths[rows[0]])
-            if size > self.longest_row:
-                raise LimitError(
-                    f"A row has {size:,} symbols, but the limit is {self.longest_row:,} for this "
-                    "grammar, which needs the chart parser. Regular classes have no limit, nor "
-                    "have deterministic ones without edits or weights."
-                )
+            self.check_length(size := int(lengths[rows[0]]))
             yield rows[: (count := self.lanes(size, size))]
             rows = rows[count:]
 
@@ -264,32 +235,35 @@ class Chart:
             self.gain(cells[length], np.minimum(shorter[:-1], shorter[1:]), self._costs.delete)
 
 
-def _binarised(grammar: Productions, roots: Sequence[int], deleting: bool) -> Productions:
-    symbols, of = list(grammar.symbols), list(grammar.of)
-    known: dict[tuple[tuple[int, ...], bool], int] = {}
+class Span(NamedTuple):
+    """A symbol over part of a row."""
 
-    def part(body: tuple[int, ...], exact: bool) -> int:
-        if (body, exact) not in known:
-            known[body, exact] = len(symbols)
-            symbols.append(Symbol("part", exact))
-            of.append([Production(body)])
-        return known[body, exact]
+    symbol: int
+    start: int
+    length: int
 
-    def pair(left: int, right: int, exact: bool) -> tuple[int, ...]:
-        # A stray symbol between two parts needs one of them that can stretch over it.
-        rigid = all(one in grammar.leaves or symbols[one].exact for one in (left, right))
-        return (left, part((right,), False) if deleting and rigid and not exact else right)
 
-    def shortened(body: tuple[int, ...], exact: bool) -> tuple[int, ...]:
-        if len(body) < 2:
-            return body
-        rest = body[-1]
-        for child in body[-2:0:-1]:
-            rest = part(pair(child, rest, exact), exact)
-        return pair(body[0], rest, exact)
+class RowChart:
+    """The chart of one row, to be followed down from the top."""
 
-    for symbol in grammar.under(roots):
-        if symbol not in grammar.leaves:
-            exact = symbols[symbol].exact
-            of[symbol] = [way._replace(body=shortened(way.body, exact)) for way in of[symbol]]
-    return replace(grammar, symbols=symbols, of=of, roots=roots)
+    def __init__(self, chart: Chart, codes: Sequence[int]) -> None:
+        chart.check_length(len(codes))
+        self.chart, self.whole = chart, Span(chart.grammar.roots[0], 0, len(codes))
+        self._cells = chart.fill(np.array(codes)[:, None]) if codes else {}
+
+    def __getitem__(self, span: Span) -> Any:
+        symbol, start, length = span
+        if not length:
+            return self.chart.empty[symbol]
+        return self._cells[symbol].at(start, length, self.chart.ring.zero)
+
+    def ways(self, span: Span) -> Iterator[tuple[Production, list[Span]]]:
+        """Yield each production of a span's symbol, with each division of the span among it."""
+        symbol, start, length = span
+        for way in self.chart.grammar.of[symbol]:
+            if len(way.body) == 2:
+                left, right = way.body
+                for cut in range(length + 1):
+                    yield way, [Span(left, start, cut), Span(right, start + cut, length - cut)]
+            elif way.body or not length:
+                yield way, [Span(child, start, length) for child in way.body]

@@ -1,6 +1,6 @@
 """Deterministic automata, stepped over a whole block of rows, several symbols at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,8 +8,6 @@ import numpy as np
 
 from recog.core.arrays import Array
 
-MAX_TRANSITIONS = 4_000_000
-MAX_EXPLORED_BYTES = 100_000_000
 MAX_STRIDE_TABLE = 2_000_000
 
 #: Below this many rows, a plain loop beats array calls.
@@ -100,7 +98,7 @@ class Dfa:
         table = self._single.data
         for code in row.data:
             entry = table[entry + code]
-        return entry // width
+        return int(entry // width)
 
     @cached_property
     def stride(self) -> int:
@@ -158,57 +156,3 @@ class Dfa:
             return codes[::-1]
 
         return witness
-
-
-def explore(
-    start: Array,
-    step: Callable[[Array, Array], Array],
-    output: Callable[[Array], Array],
-    n_codes: int,
-    effort: float,
-    budget: float,
-) -> Dfa | None:
-    """Number all the vectors that `step` can reach from `start`, or give up.
-
-    `step` maps (size, n) vectors and (n,) codes to new vectors. One transition takes about
-    `effort` nanoseconds, and all may take `budget`. The end of a row leaves a state as it is.
-    """
-    numbers = {start.tobytes(): 0}
-    vectors = list(numbers)
-    most = min(MAX_TRANSITIONS // n_codes, MAX_EXPLORED_BYTES // start.nbytes)
-    batch = max(1, 1_000_000 // (start.nbytes * n_codes))
-    rows, outputs, done = [], [], 0
-    while done < len(vectors):
-        budget -= 60_000
-        if len(vectors) > most or len(vectors) * n_codes * (effort + 300) > budget:
-            return None
-        frontier = np.frombuffer(b"".join(vectors[done : done + batch]), start.dtype)
-        frontier = frontier.reshape(-1, len(start)).T
-        done += frontier.shape[1]
-        outputs.append(output(frontier))
-        codes = np.tile(np.arange(n_codes), frontier.shape[1])
-        reached = np.ascontiguousarray(step(frontier.repeat(n_codes, axis=1), codes).T)
-        keys = reached.view((np.void, start.nbytes)).ravel().tolist()
-        fresh = [key for key in dict.fromkeys(keys) if key not in numbers]
-        numbers.update(zip(fresh, range(len(vectors), len(vectors) + len(fresh)), strict=True))
-        vectors += fresh
-        rows.append(np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)))
-    table = np.concatenate(rows).reshape(-1, n_codes)
-    return Dfa(np.column_stack([table, np.arange(len(table), dtype=np.int32)]), np.vstack(outputs))
-
-
-def product(automata: Sequence[Dfa], budget: float) -> Dfa | None:
-    """Return one automaton that does the work of several, if it is small enough."""
-    if len(automata) == 1:
-        return automata[0]
-    firsts = np.cumsum([0, *(len(each.table) for each in automata[:-1])], dtype=np.int32)
-    table = np.vstack([each.table + first for each, first in zip(automata, firsts, strict=True)])
-    outputs = np.concatenate([each.outputs[:, 0] for each in automata])
-    return explore(
-        firsts,
-        lambda states, codes: table[states, codes],
-        lambda states: outputs[states].T,
-        table.shape[1] - 1,
-        10 * len(automata),
-        budget,
-    )

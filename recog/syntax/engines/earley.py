@@ -10,14 +10,14 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from recog.core.errors import LimitError
-from recog.syntax.costs import Costs
+from recog.syntax.costs import Costs, Read
 from recog.syntax.productions import Production, Productions
 
 #: The items that one search may try, beyond `ITEMS_PER_SYMBOL` for each symbol of the row.
-MAX_ITEMS = 1_500_000
+MAX_ITEMS = 1_000_000
 ITEMS_PER_SYMBOL = 40
 MAX_PARSED_LENGTH = 200_000
 
@@ -45,15 +45,6 @@ class Dot:
     viable: int
     loose: bool
     measured: bool
-
-
-class Read(NamedTuple):
-    """How a leaf or a stray symbol was dealt with. `edit` is "" for a plain match."""
-
-    edit: str
-    leaf: int
-    code: int
-    cost: int
 
 
 #: Cost, minus log probability, minus the end, a serial number, dot, start, lengths of the parts,
@@ -109,13 +100,18 @@ class Earley:
         return dot
 
     def nearest(
-        self, rows: Sequence[Sequence[int]], roots: Sequence[int], costs: Costs, bound: int = 0
+        self,
+        rows: Sequence[Sequence[int]],
+        roots: Sequence[int],
+        costs: Costs,
+        bound: int = 0,
+        allowance: int = MAX_ITEMS,
     ) -> tuple[int, Item] | None:
         """Return which of some rows has the best derivation within reach, and that derivation.
 
         The search starts with `bound` on the cost, and raises it: a low bound prunes the most.
         """
-        allowance = MAX_ITEMS + ITEMS_PER_SYMBOL * sum(map(len, rows))
+        allowance += ITEMS_PER_SYMBOL * sum(map(len, rows))
         while True:
             found, pruned = [], False
             for index, codes in enumerate(rows):
@@ -235,7 +231,7 @@ class Search:
         cost, loss, place, _, dot, start, lengths, _, _ = item
         price = self._costs.delete
         if price < self._costs.far:
-            read = Read("delete", -1, self._codes[-place], price)
+            read = Read("delete", self._codes[-place], price)
             self._push(cost + price, loss, 1 - place, dot, start, lengths, item, read)
 
     def _scan(self, item: Item) -> None:
@@ -249,17 +245,16 @@ class Search:
             self._advance(item, read.cost, loss, place + taken, 1, read)
 
     def _ways_to_read(self, leaf: int, code: int) -> Iterable[tuple[Read, int, float]]:
-        chances, costs = self._parser.grammar.leaves[leaf], self._costs
-        if code in chances:
-            yield Read("", leaf, code, 0), 1, self._parser.loss(chances[code])
-        if self._parser.grammar.symbols[leaf].exact or costs.exact:
-            return
-        if code >= 0 and code not in chances:
-            new = min(chances, key=lambda other: (costs.replacing(code, other), -chances[other]))
-            price = costs.replacing(code, new)
-            yield Read("substitute", leaf, new, price), 1, self._parser.loss(chances[new])
-        new = max(chances, key=chances.__getitem__)
-        yield Read("insert", leaf, new, costs.insert), 0, self._parser.loss(chances[new])
+        """Yield each way past a leaf, with the symbols that it takes and its loss."""
+        grammar, costs = self._parser.grammar, self._costs
+        chances = grammar.leaves[leaf]
+        editable = not (grammar.symbols[leaf].exact or costs.exact)
+        if code in chances or (editable and code >= 0):
+            read = costs.read(chances, code)
+            yield read, 1, self._parser.loss(chances[read.code])
+        if editable:
+            read = costs.read(chances, None)
+            yield read, 0, self._parser.loss(chances[read.code])
 
     def _predict(self, item: Item) -> None:
         cost, loss, place, _, dot, _, _, _, _ = item
@@ -290,8 +285,10 @@ class Search:
         size = sum(lengths) if dot.measured else 0
         if (-place, size) in finished:
             return
-        if dot.production.parts is not None and not _meets(dot, lengths):
-            return
+        if dot.production.parts is not None:
+            self.allowance -= 10  # Testing a condition takes as long as so many items.
+            if not _meets(dot, lengths):
+                return
         finished[-place, size] = done
         cost, loss = cost - waiting[0][0], loss - waiting[0][1]
         for item in waiting:

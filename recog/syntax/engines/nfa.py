@@ -1,5 +1,6 @@
 """Finite automata from the productions of a class, where it is regular (Nederhof, 2000)."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -87,6 +88,8 @@ class _Graph:
     def build(self, root: int) -> int:
         """Add the states of a class, and return the first."""
         symbols = set(self.grammar.under([root]))
+        if any(MAX_STATES < self.grammar.longest[symbol] < math.inf for symbol in symbols):
+            raise _Unsuited
         groups = [group for group in self.grammar.groups if group[0] in symbols]
         leftward = [group for group in groups if self._recurs_on_left(group)]
         self._left_groups = {symbol: group for group in leftward for symbol in group}

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from recog.core.arrays import Array
-from recog.syntax.engines.chart import Cells, Chart
+from recog.syntax.engines.cells import Cells
+from recog.syntax.engines.chart import Chart
 from recog.syntax.productions import Productions
 from recog.syntax.semirings import LOG_TOTAL, SAFE_LOG, TOTAL
 

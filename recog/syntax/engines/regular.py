@@ -6,12 +6,15 @@ import numpy as np
 
 from recog.core.arrays import Array, in_blocks
 from recog.syntax.costs import Costs
-from recog.syntax.engines.dfa import Dfa, explore, product
+from recog.syntax.engines.determinising import explore, product, subsets
+from recog.syntax.engines.dfa import Dfa
 from recog.syntax.engines.nfa import Inflow, Nfa, endings
 
 #: Nanoseconds that may go into making a DFA: at first, and once there is work to pay for it.
-FIRST_BUDGET, MAX_BUDGET = 4e7, 4e9
+FIRST_BUDGET, MAX_BUDGET = 4e7, 3e9
 STEP_OVERHEAD = 20_000
+#: Beyond this many edits, the cost vectors are too many to try numbering.
+MOST_EDITS_IN_DFA = 40
 
 
 class CostVectors:
@@ -29,6 +32,7 @@ class CostVectors:
 
     def __init__(self, nfa: Nfa, costs: Costs, searching: bool = False) -> None:
         self._costs, self._searching, self._n_codes = costs, searching, nfa.n_codes
+        self._nfa = nfa
         self.inflow = inflow = Inflow(nfa, costs.ring)
         far, dtype = costs.far, costs.ring.dtype
         exact = np.array([leaf.exact for leaf in nfa.leaves], bool)
@@ -100,6 +104,10 @@ class CostVectors:
 
     def determinised(self, budget: float) -> Dfa | None:
         """Return the DFA whose states are these vectors, if that takes under `budget` ns."""
+        if self._costs.exact:
+            return subsets(self._nfa, self._searching, self._costs.ring, budget)
+        if self._costs.most(self._costs.cheapest) > MOST_EDITS_IN_DFA:
+            return None
         effort = self.effort + 2 * self.start.nbytes
         dfa = explore(self.start[:, 0], self.step, self.output, self._n_codes, effort, budget)
         if dfa and self._searching:

@@ -13,7 +13,7 @@ from recog.syntax.engines.dfa import FEW_ROWS
 from recog.syntax.productions import Production, Productions
 
 #: A larger table is not built: its class goes to the chart.
-MAX_ITEMS_VISITED = 1_000_000
+MAX_ITEMS_VISITED = 600_000
 MAX_TABLE_ENTRIES = 2_000_000
 MAX_INLINED = 200
 

@@ -97,7 +97,7 @@ def _item(kind: str, value: Any, flags: int, depth: int) -> Expression:
     if kind == "ANY":
         return Characters(_complement(() if flags & re.S else ((10, 11),)))
     members = value if kind == "IN" else [("LITERAL", value)]
-    ranges = _merged(span for member in members for span in _spans(*member, flags))
+    ranges = _merged(span for part, given in members for span in _spans(part, given, flags))
     if flags & re.I:
         ranges = _in_any_case(ranges)
     negated = kind == "NOT_LITERAL" or str(members[0][0]) == "NEGATE"
