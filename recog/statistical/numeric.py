@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from recog.core.arrays import Array, Data, softmax
+from recog.core.arrays import Array, Data, first_true, softmax
 from recog.core.evidence import TIE_TOLERANCE, Evidence
 from recog.core.labels import labels_at
 from recog.core.member import Learner
@@ -176,8 +176,8 @@ def _best(scores: Array) -> Array:
         least = math.nan if math.isnan(sum(values)) else max(values) - TIE_TOLERANCE
         return np.array([next((code for code, value in enumerate(values) if value >= least), -1)])
     by_class = np.ascontiguousarray(scores.T)
-    leading = by_class >= by_class.max(axis=0) - TIE_TOLERANCE
-    codes = np.where(leading.any(axis=0), leading.argmax(axis=0), -1)
+    codes = first_true(by_class >= by_class.max(axis=0) - TIE_TOLERANCE)
+    codes[codes == len(by_class)] = -1
     return codes
 
 
