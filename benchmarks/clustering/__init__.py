@@ -52,7 +52,7 @@ def by_scikit_fuzzy(rows, first, m, iterations):
 
 
 def against_peers(what, ours, rows, start, m, targets, iterations=ITERATIONS, memory=True):
-    """Compare `ours(**options)`, which returns centres. Peers that run fewer iterations are scaled."""
+    """Compare `ours(**options)`, which returns centres, with peers that run `iterations`."""
     ours = partial(ours, init=start, m=m, tol=0)
     seconds, _ = timed(partial(ours, max_iter=ITERATIONS))
     peak, centers = peak_megabytes(partial(ours, max_iter=1)), ours(max_iter=iterations)

@@ -186,16 +186,16 @@ class FuzzyCMeans(Member):
         self._compile()
         return points
 
+    def _asked(self) -> int:
+        """Return the number of clusters, or 0 if it is to be chosen."""
+        return 0 if self.n_clusters == "auto" else int(self.n_clusters)
+
     def _given_start(self, width: int, means: Array | None) -> Array | None:
         """Return `init`, or else the class means if there is a cluster for each."""
         if self.init is None:
-            room = means is not None and (
-                self.n_clusters == "auto" or len(means) <= int(self.n_clusters)
-            )
-            return means if room else None
+            return None if means is None or 0 < self._asked() < len(means) else means
         given = np.empty(0) if isinstance(self.init, str) else Table.of(self.init).matrix()
-        count = len(given) if self.n_clusters == "auto" else self.n_clusters
-        if given.shape != (count, width) or not np.isfinite(given).all():
+        if given.shape != (self._asked() or len(given), width) or not np.isfinite(given).all():
             raise RecogError(f"init must hold a centre for each cluster, of {width} numbers each.")
         if len(np.unique(given, axis=0)) < len(given):
             raise RecogError("init holds the same centre twice, and the two would never part.")
@@ -203,13 +203,8 @@ class FuzzyCMeans(Member):
 
     def _counts(self, given: Array | None, shape_width: int) -> range:
         """Return the numbers of clusters to choose from."""
-        if self.n_clusters == "auto" and given is None:
-            counts = range(1, self.max_clusters + 1)
-        else:
-            count = (
-                len(given) if self.n_clusters == "auto" and given is not None else self.n_clusters
-            )
-            counts = range(int(count), int(count) + 1)
+        count = self._asked() or (0 if given is None else len(given))
+        counts = range(count, count + 1) if count else range(1, self.max_clusters + 1)
         if counts[-1] > MAX_CLUSTERS:
             raise LimitError(f"{counts[-1]} clusters are over the limit of {MAX_CLUSTERS}.")
         if counts[-1] * shape_width**2 > MAX_SHAPE_CELLS:

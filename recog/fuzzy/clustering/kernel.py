@@ -45,8 +45,8 @@ class Frame:
         """Centre on the mean. With `scale`, each column's unit is its standard deviation."""
         if weights is not None:
             rows, weights = rows[weights > 0], weights[weights > 0]
-        if not scale:  # Then the frame changes no result, and a rough one will do.
-            step = len(rows) // 2048 + 1
+        step = len(rows) // 2048 + 1
+        if not scale and np.ptp(rows[::step], axis=0).any():  # A rough frame changes no result.
             rows, weights = rows[::step], None if weights is None else weights[::step]
         shifted = np.subtract(rows.T, rows[0, :, None], order="C")  # A constant column becomes 0.
         reach = np.maximum(np.maximum(shifted.max(axis=1), -shifted.min(axis=1)), 1e-300)
@@ -130,8 +130,7 @@ class Clusters:
             if self.shapes is not None:
                 offsets = self.shapes @ offsets
             np.einsum("kij,kij->kj", offsets, offsets, out=distances[:, block])
-        distances += _TOUCHING
-        return distances
+        return distances.clip(_TOUCHING, 1 / _TOUCHING, out=distances)
 
     def nearest(self, points: Array) -> Array:
         """Return the (n,) cluster in which each point has most membership; the first in a tie."""

@@ -72,6 +72,8 @@ class Sample:
         Each is the best of several points drawn in proportion to their squared distance from the
         centres so far (Arthur and Vassilvitskii, 2007), measured through `shape` if there is one.
         """
+        if given is not None and len(given) == count:
+            return given
         rows = self.points[:-2].T
         seeds = list(rows[random.choice(len(self), 1, p=self.weights)] if given is None else given)
         nearest = Clusters(np.array(seeds), 2, shape).distances(self.points).min(axis=0)
@@ -83,4 +85,6 @@ class Sample:
             best = (reach @ self.weights).argmin()
             seeds.append(candidates[best])
             nearest = reach[best]
-        return np.array(seeds)
+        # At a high m, a centre that lies exactly on a point stays there. A crisp step frees it.
+        crisp = Clusters(np.array(seeds), 1.05, shape)
+        return crisp.moved(self.sums(crisp))[0].centers

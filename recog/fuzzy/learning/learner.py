@@ -110,7 +110,7 @@ class RuleLearner(Learner):
         degrees = self.rules_.degrees(rows).T
         scores = np.zeros((len(self.classes_), len(rows)))
         scores[self._concluded] = degrees * self.sharpness_
-        return Evidence.telling_apart(self.classes_, softmax(scores.T), ~degrees.any(axis=0))
+        return Evidence.telling_apart(self.classes_, softmax(scores.T), degrees.sum(axis=0) == 0)
 
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
         rows = self._bound(X)

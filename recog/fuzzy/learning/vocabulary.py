@@ -118,7 +118,8 @@ class Vocabulary:
 
     def _degree(self, word: Word) -> Array:
         degree = membership(self.term(word), self._columns[word.column])
-        return np.fmax(1 - degree if word.negated else degree, 0)
+        known: Array = np.fmax(1 - degree if word.negated else degree, 0)
+        return known
 
     def term(self, word: Word) -> Term:
         """Return a fuzzy word's term as it now stands, in as few digits as its width needs."""

@@ -227,3 +227,14 @@ def test_inside_a_dispatcher_it_sits_out_and_then_learns_from_every_row():
     assert model.fit(X).score(X, y) > 0.88
     assert model.fit(X, few_labels(y, 2)).score(X, y) > 0.88
     assert len(model.parts(X)[1].member.labels_) == 150
+
+
+def test_a_high_m_does_not_leave_centres_on_their_seeds():
+    centers = FuzzyCMeans(3, m=6).fit(IRIS).cluster_centers_
+    assert squared_distances(IRIS, centers).min() > 1e-3
+
+
+def test_extreme_rows():
+    assert FuzzyCMeans(3).fit(IRIS).predict_proba([[1e200] * 4]) == pytest.approx(1 / 3)
+    X = np.vstack([np.zeros((50_000, 1)), [[1e-60], [3e-60]]])
+    assert FuzzyCMeans(3).fit(X).labels_[-3:].tolist() == [0, 1, 2]
