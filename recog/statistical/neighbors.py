@@ -69,7 +69,8 @@ class KNearestNeighbors(StringPrototypeLearner):
         return min(int(self.n_neighbors), stored)
 
     def _row_cells(self) -> int:
-        return 4 * self._count + len(self.classes_) + getattr(self, "n_features_in_", 0) // 2
+        # The search keeps to the cache by itself, and gains from long blocks.
+        return (self._count + len(self.classes_) + getattr(self, "n_features_in_", 0)) // 3 + 1
 
     def _compile(self) -> None:
         super()._compile()

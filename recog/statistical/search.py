@@ -99,9 +99,8 @@ class Search:
         """Return (n, wanted) indices, their rough distances in order, and a bound on the error."""
         points = self._points
         if isinstance(points, VectorPoints) and self._tree:
-            coordinates, power = points.metric.embed(rows), points.metric.power
             tree, order = self._tree
-            distances, places = tree.query(coordinates, wanted, p=power)
+            distances, places = _query(tree, points.metric.embed(rows), wanted, points.metric.power)
             return order[places], distances, 0.0
         if isinstance(points, VectorPoints) and self._multiplies:
             return self._by_product(points.metric.embed(rows), wanted, first)
@@ -185,6 +184,19 @@ class Search:
             return self._all
         assert isinstance(self._all, VectorPoints)
         return VectorPoints(self._all.points[self._kept], self._all.metric)
+
+
+def _query(tree: Any, rows: Array, wanted: int, power: float) -> Any:
+    """Ask a k-d tree about many rows in the order of a grid, so that its leaves stay in cache."""
+    if len(rows) < 1000:
+        return tree.query(rows, wanted, p=power)
+    low, size = tree.mins[:3], (tree.maxes - tree.mins)[:3]
+    cells = ((rows[:, :3] - low) * (32 / np.where(size > 0, size, np.inf))).clip(0, 31)
+    keys = np.floor(cells) @ 32.0 ** np.arange(len(low))
+    order = np.argsort(keys.astype(np.uint16), kind="stable")
+    back = np.empty_like(order)
+    back[order] = np.arange(len(order))
+    return [found.take(back, axis=0) for found in tree.query(rows.take(order, 0), wanted, p=power)]
 
 
 def _error(length: Any, distance: Any, rounding: float) -> Any:

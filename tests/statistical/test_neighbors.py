@@ -29,6 +29,13 @@ def test_ties_go_to_the_earliest_row_in_any_units_and_batch(norm, size, width, c
         np.testing.assert_array_equal(np.sort(search.nearest(rows[[row]]))[0], expected[row])
 
 
+def test_a_long_batch_keeps_its_order_through_the_tree():
+    (X, y), (test, _) = blobs(1200, 2), blobs(1500, 2, seed=1)
+    X, test = (np.column_stack([rows, np.ones(len(rows))]) for rows in (X, test * 3))
+    model = recog.KNearestNeighbors(1, scale=False).fit(X, y)
+    np.testing.assert_array_equal(model.predict(test), y[cdist(test, X).argmin(axis=1)])
+
+
 def test_tight_clusters_far_apart_defeat_single_precision_only():
     random = np.random.default_rng(0)
     points, rows = (
