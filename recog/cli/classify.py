@@ -42,7 +42,7 @@ def classify(
     if out is not None and is_image(out):
         _tag_scene(model, data, out, keep, probabilities)
         return
-    write_rows(out, data, model, keep, lambda X: _columns(*model.assess(X), probabilities), workers)
+    write_rows(out, data, model, keep, lambda X: _columns(model.assess(X), probabilities), workers)
 
 
 def _tag_scene(
@@ -57,12 +57,13 @@ def _tag_scene(
     if not is_image(data.path) or getattr(model, "segmenter", None) is None:
         raise RecogError(f"Cannot draw {out}: that takes a scene, and a model with [segment].")
     rows = data.rows(model, keep)
-    evidence, decision = model.assess(rows.X)
-    draw_scene(data.path, rows.table, decision, out)
-    write_table(None, result_columns(rows, _columns(evidence, decision, probabilities), keep))
+    assessed = model.assess(rows.X)
+    draw_scene(data.path, rows.table, assessed[1], out)
+    write_table(None, result_columns(rows, _columns(assessed, probabilities), keep))
 
 
-def _columns(evidence: "Evidence", decision: "Decision", probabilities: bool) -> dict[str, Any]:
+def _columns(assessed: "tuple[Evidence, Decision]", probabilities: bool) -> dict[str, Any]:
+    evidence, decision = assessed
     columns = {
         "predicted": decision.labels,
         "confidence": decision.confidence.round(_DIGITS),

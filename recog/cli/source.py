@@ -138,8 +138,7 @@ class DataSource:
 
     def _expected(self, model: Any, names: Sequence[str]) -> list[str]:
         chosen = [self.column] if self.column else []
-        usual = [*columns.LABEL_NAMES, "sequence"]
-        return [*columns.needed_columns(model), *names, *chosen, *usual]
+        return [*columns.needed_columns(model), *names, *chosen, "label", "sequence"]
 
     def _identifiers(self, table: Table, model: Any) -> list[str]:
         found = columns.identifiers(columns.unread(table, model))

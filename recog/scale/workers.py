@@ -89,7 +89,7 @@ def _on_threads(function: Callable[[Any], Any], pieces: Iterable[Any], count: in
 
     # BLAS's own threads would compete with ours for the same cores.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(count) as pool:
-        yield from _in_order(partial(pool.submit, function), pieces, count)
+        yield from _in_order(lambda piece: pool.submit(function, piece), pieces, count)
 
 
 def _on_cluster(

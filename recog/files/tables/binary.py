@@ -17,7 +17,7 @@ import pyarrow as pa
 from recog.core.cells import cell_text
 from recog.core.errors import LimitError, RecogError, quoted, suggest
 from recog.core.progress import track
-from recog.files.tables.arrow import TEXT, Arrow
+from recog.files.tables.arrow import TEXT, Arrow, text_array
 from recog.files.tables.layout import SAMPLE, Record, find_layout
 from recog.files.tables.numerals import Notation
 from recog.files.tables.pieces import LOG, PIECE_ROWS, Piece, Reading
@@ -59,8 +59,10 @@ def read_parquet(stream: Any, reading: Reading) -> Iterator[Piece]:
 
 
 def _plain(cells: Arrow) -> Any:
-    if pa.types.is_nested(cells.type) or "binary" in str(cells.type):
+    if pa.types.is_nested(cells.type):
         return cells.to_pylist()
+    if "binary" in str(cells.type):
+        return text_array([(cell or b"").decode(errors="replace") for cell in cells.to_pylist()])
     return cells if pa.types.is_primitive(cells.type) else cells.cast(TEXT)
 
 

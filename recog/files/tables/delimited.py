@@ -39,8 +39,9 @@ def sample_of(text: str, separator: str) -> list[Record]:
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     records, line, cells = [], 1, 0
     for row in islice(reader, SAMPLE):
-        if separator == " " and row[:1] == ["#"]:
-            row[:2] = [" ".join(row[:2])]
+        if separator == " ":  # Neither a trailing space nor the one in "# name" starts a cell.
+            row = row[:-1] if row[-1:] == [""] else row
+            row = [" ".join(row[:2]), *row[2:]] if row[:1] == ["#"] else row
         records.append((line, row))
         line, cells = reader.line_num + 1, cells + len(row)
         if cells > MAX_COLUMNS:
@@ -56,30 +57,31 @@ def head_of(block: str) -> str:
     return block[: max(end, block.rfind("\n", 0, _SAMPLE_LENGTH) + 1)][:_LONGEST_SAMPLE]
 
 
-def find_separator(head: str) -> tuple[str, float]:
+def find_separator(head: str, reading: Reading) -> tuple[str, float]:
     """Return the separator that splits most rows alike, and the share of rows that it does."""
     if told := re.match(r'"?sep=(.)"?\n', head):
         return told[1], 1.0
     best = ONE_COLUMN, 0.0
     for separator in filter(head.__contains__, _SEPARATORS):
         rows = [row for _, row in sample_of(head, separator) if "".join(row).strip()]
-        rows = [row for row in rows if not row[0].startswith("#")] or rows
-        if not rows:
-            continue
+        rows = [row for row in rows if not row[0].startswith("#")] or rows or [[""]]
         width, count = Counter(map(len, reversed(rows))).most_common(1)[0]
-        if width > 1 and count / len(rows) > best[1] and _splits(rows, separator):
-            best = separator, count / len(rows)
+        share = count / len(rows)
+        if width > 1 and share > best[1] and _separates(separator, rows, share, reading):
+            best = separator, share
     return best
 
 
-def _splits(rows: Sequence[list[str]], separator: str) -> bool:
-    """Rule out the spaces in a text, and the decimal commas in a single column."""
+def _separates(separator: str, rows: Sequence[list[str]], share: float, reading: Reading) -> bool:
+    """Rule out a sign that only stands within a single column, as spaces and decimal commas do."""
+    one_name = len(rows[0]) == 1
     if separator == " ":
         cells = rows[-1][:SAMPLE]
-        return 2 * sum(bool(readings(cell)) for cell in cells) > len(cells)
-    if separator == "," and len(rows[0]) == 1:
-        return not all(readings(",".join(row)) for row in rows[1:])
-    return True
+        numbers = sum(bool(readings(cell)) for cell in cells)
+        return not one_name and share > 0.6 and 2 * numbers > len(cells)
+    if one_name and reading.expected_among(rows[0]):
+        return any(map(reading.expected_among, rows[1:5]))
+    return not (one_name and all(readings(separator.join(row)) for row in rows[1:]))
 
 
 def read_delimited(

@@ -105,9 +105,8 @@ def _is_title(rows: Sequence[list[str]], lines: Sequence[int], at: int, reading:
     under_index = not row[0] and _filled(row) == usual - 1 == len(row) - 1
     if 2 * _filled(row) <= usual and not under_index:
         return True
-    if reading.expected_among(following) > reading.expected_among(row):
-        return True
-    names_follow = _heads_numbers(following, rows[at + 2 :])
+    expected = reading.expected_among(following) > reading.expected_among(row)
+    names_follow = expected or _heads_numbers(following, rows[at + 2 :])
     if row[0].startswith("#"):  # A comment, unless it is a header as NumPy and genomics write it.
         spaced = row[0].startswith("# ") and not _heads_numbers(row, rows[at + 1 :])
         return names_follow or spaced or len(row) != len(rows[-1])

@@ -113,7 +113,7 @@ def _text_pieces(rest: Iterator[str], reading: Reading) -> Iterator[Piece]:
     head = delimited.head_of(first)
     kind = reading.format or ("csv" if reading.separator else _named_format(reading.file, head))
     if kind in ("csv", None):
-        separator, share = delimited.find_separator(head)
+        separator, share = delimited.find_separator(head, reading)
         if kind or _is_table(head, separator, share, reading):
             return delimited.read_delimited(first, rest, reading.separator or separator, reading)
     if kind == "json":
@@ -127,6 +127,8 @@ def _named_format(file: str, head: str) -> str | None:
     for kind, suffixes in _SUFFIXES.items():
         if suffix in suffixes:
             return kind
+    if re.match(r"@.*\n[A-Za-z]+\n\+", head):
+        raise RecogError(f"{file} is FASTQ, which recog does not read. Convert it to FASTA.")
     if re.match(r'\s*(\[\s*)?\{\s*"', head):
         return "json"
     return "fasta" if re.match(r"\s*>.*\s+[A-Za-z*-]", head) else None

@@ -42,8 +42,9 @@ def _has_header(sample: list[str], reading: Reading) -> bool:
     if reading.header is not None:
         return reading.header
     first, *others = sample
-    above_measures = any("." in cell for cell in others) and all(map(readings, others))
-    return bool(reading.expected_among([first])) or (above_measures and not readings(first))
+    telling = len(others) > 9 or not all(map(str.isdigit, others))
+    above_numbers = telling and all(map(readings, others)) and not readings(first)
+    return above_numbers or bool(reading.expected_among([first]))
 
 
 def read_fasta(blocks: Iterable[str], reading: Reading) -> Iterator[Piece]:

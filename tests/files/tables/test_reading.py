@@ -172,6 +172,8 @@ def test_a_broken_file_gets_its_cause(read, content, message):
         ("a.csv", "5.1,3,a\n4.9,2,a\n", {"x0": ["5.1", "4.9"], "x1": ["3", "2"], "x2": ["a", "a"]}),
         ("a.csv", "GT,EI\nAG,IE\nTT,EI\n", {"x0": ["GT", "AG", "TT"], "x1": ["EI", "IE", "EI"]}),
         ("a.csv", "name\nanna\nemmy\n", {"name": ["anna", "emmy"]}),
+        ("a.csv", "chain\n0 1 2\n3 4 5\n", {"chain": ["0 1 2", "3 4 5"]}),
+        ("a.txt", "mv\n0,5\n-1\n", {"mv": ["0,5", "-1"]}),
         ("a.csv", "1,2\n", {"x0": ["1"], "x1": ["2"]}),
         (
             "a.csv",
@@ -213,6 +215,8 @@ def test_headers_and_plain_lines(read, name, content, expected):
 
 def test_an_expected_name_marks_a_header_among_lines(read):
     assert contents(read("DNA\nACGT\n", "a.txt", expect=["dna"])) == {"DNA": ["ACGT"]}
+    assert contents(read("form\na|b\nc|d\n", expect=["form"])) == {"form": ["a|b", "c|d"]}
+    assert contents(read("a,b\nx,label\n", expect=["label"])) == {"a": ["x"], "b": ["label"]}
 
 
 @pytest.mark.parametrize("name", ["reads.fasta", "reads"])
