@@ -1,5 +1,6 @@
 """`recog find`."""
 
+import warnings
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -38,12 +39,13 @@ def find(
     end is excluded.
     """
     from recog.files import write_table
-    from recog.syntax import Grammar
+    from recog.syntax import CaseWarning, Grammar
 
     if not isinstance(model, Grammar):
         raise RecogError(f"find needs a grammar (.lark), not a {type(model).__name__}.")
     work = partial(_matches, model, max_length, keep)
-    write_table(out, workers.map(work, data.pieces(model, keep)))
+    with warnings.catch_warnings(action="error", category=CaseWarning):
+        write_table(out, workers.map(work, data.pieces(model, keep)))
 
 
 def _matches(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from recog.syntax.compiled import Compiled
 from recog.syntax.costs import Costs, Read
 from recog.syntax.engines.chart import RowChart, Span
 from recog.syntax.engines.earley import MAX_ITEMS, Item
-from recog.syntax.measures import Probability, check_cyclic
+from recog.syntax.measures import Distances, Probability, check_cyclic
 from recog.syntax.productions import Production, Productions
 from recog.syntax.scripts import cheapest_script
 from recog.syntax.semirings import BEST
-from recog.syntax.text.statements import quote
+from recog.syntax.text.words import quote
 
 #: The items that a search may try before the engines for blocks take over.
 QUICK_ITEMS = 40_000
@@ -78,6 +78,10 @@ class Derivation:
     rotation: int
 
 
+#: Which rotation of a row was parsed, the root, and the repair.
+_Parse: TypeAlias = tuple[int, Node, list[Read]]
+
+
 def derive(
     compiled: Compiled,
     row: Sequence[str],
@@ -95,24 +99,44 @@ def derive(
     if compiled.options.cyclic:
         check_cyclic(len(codes))
         rotations += [codes[turn:] + codes[:turn] for turn in range(1, len(codes))]
-    roots = compiled.grammar.roots
-    conditioned = set(columns).intersection(compiled.conditioned)
     try:
-        allowance = MAX_ITEMS if conditioned else QUICK_ITEMS
-        found = compiled.earley.nearest(rotations, [roots[c] for c in columns], costs, 0, allowance)
-        if not found:
-            return None
-        turn, (root, reads) = found[0], _nodes(compiled.grammar, found[1])
+        parse = _searched(compiled, rotations, columns, costs, QUICK_ITEMS)
     except LimitError:
-        if conditioned:
-            raise
-        if not (repair := cheapest_script(compiled, rotations, columns, reach)):
-            return None
-        turn, column, reads = repair
-        root = _exact_root(compiled, [read.code for read in reads if read.edit != "delete"], column)
+        parse = _measured_first(compiled, rotations, columns, costs)
+    if not parse:
+        return None
+    turn, root, reads = parse
     symbols, edits = _applied(compiled, row, turn, reads, costs)
     distance = float(costs.values(np.array(sum(read.cost for read in reads))))
-    return Derivation(root, roots.index(root.symbol), symbols, edits, distance, turn)
+    return Derivation(
+        root, compiled.grammar.roots.index(root.symbol), symbols, edits, distance, turn
+    )
+
+
+def _searched(
+    compiled: Compiled, rows: list[list[int]], columns: Sequence[int], costs: Costs, allowance: int
+) -> _Parse | None:
+    roots = [compiled.grammar.roots[column] for column in columns]
+    found = compiled.earley.nearest(rows, roots, costs, 0, allowance)
+    return (found[0], *_nodes(compiled.grammar, found[1])) if found else None
+
+
+def _measured_first(
+    compiled: Compiled, rows: list[list[int]], columns: Sequence[int], costs: Costs
+) -> _Parse | None:
+    codes = np.array(rows, compiled.alphabet.dtype)
+    engine = compiled.built(Distances, costs.reach)
+    units = engine.unconditioned(codes, np.full(len(rows), codes.shape[1]))
+    if not (columns := [column for column in columns if units[:, column].min() < costs.far]):
+        return None
+    if set(columns).intersection(compiled.conditioned):
+        return _searched(compiled, rows, columns, costs, MAX_ITEMS)
+    turn, place = divmod(int(units[:, columns].argmin()), len(columns))
+    reads = [Read("", code, 0) for code in rows[turn]]
+    if units[turn, columns[place]]:
+        reads = cheapest_script(compiled, rows[turn], columns[place], costs)
+    repaired = [read.code for read in reads if read.edit != "delete"]
+    return turn, _exact_root(compiled, repaired, columns[place]), reads
 
 
 def _exact_root(compiled: Compiled, codes: list[int], column: int) -> Node:
@@ -122,9 +146,9 @@ def _exact_root(compiled: Compiled, codes: list[int], column: int) -> Node:
         values = RowChart(compiled.built(Probability, column, True).chart, codes)
         if values[values.whole] > -math.inf:
             return _likeliest(grammar, values, codes)
-    found = compiled.earley.nearest([codes], [grammar.roots[column]], compiled.costs(0))
-    assert found
-    return _nodes(grammar, found[1])[0]
+    parse = _searched(compiled, [codes], [column], compiled.costs(0), MAX_ITEMS)
+    assert parse
+    return parse[1]
 
 
 def _likeliest(grammar: Productions, values: RowChart, codes: list[int]) -> Node:

@@ -7,7 +7,8 @@ from recog.core.errors import LimitError, RecogError
 from recog.core.reason import Reason
 from recog.syntax.compiled import Compiled
 from recog.syntax.derivations import Derivation, Node, derive
-from recog.syntax.text.statements import quote
+from recog.syntax.text.model import lists_classes
+from recog.syntax.text.words import quote
 
 #: An explanation shows this much of a parse. `Grammar.parse` gives all of it.
 MOST_PARTS, MOST_DEPTH, MOST_SYMBOLS, MOST_EXPECTED = 12, 3, 64, 10
@@ -32,22 +33,25 @@ def _derivation_reasons(compiled: Compiled, derivation: Derivation) -> list[Reas
     reasons += _at_most([Reason(str(edit), edit.cost) for edit in derivation.edits], "edits")
     if derivation.edits:
         reasons.append(Reason(f"repaired: {shown(compiled, derivation.symbols)}"))
-    named = {"start", compiled.syntax.class_rule(compiled.labels[derivation.column]).name}
-    node = derivation.root
-    for _ in range(len(named)):
-        node = _named_parts(compiled, node)[0]
+    node = derivation.root.children[-1]
+    if lists_classes(compiled.syntax.rules["start"]):
+        node = node.children[0]
     return reasons + _part_reasons(compiled, derivation, node, MOST_DEPTH)
 
 
 def _named_parts(compiled: Compiled, node: Node) -> list[Node]:
-    """Return the nearest nodes beneath one that are rules, or terminals of several symbols."""
+    """Return the nearest nodes beneath one that are rules, or terminals of several symbols.
+
+    As in a tree, a name that begins with an underscore gives way to what it holds.
+    """
     parts, pending = [], node.children[::-1]
     while pending:
         child = pending.pop()
         symbol = compiled.grammar.symbols[child.symbol]
-        if symbol.kind == "rule" or (symbol.kind == "terminal" and child.end - child.start > 1):
+        named = symbol.rule and not symbol.rule.name.startswith("_")
+        if named and (symbol.kind == "rule" or child.end - child.start > 1):
             parts.append(child)
-        elif symbol.kind == "part":
+        elif symbol.kind in ("part", "rule"):
             pending += child.children[::-1]
     return parts
 

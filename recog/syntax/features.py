@@ -41,6 +41,9 @@ class GrammarFeatures(Extractor):
     def __init__(self, grammar: Grammar, lengths: Sequence[str] | None = None) -> None:
         self.grammar, self.lengths = grammar, lengths
 
+    def _check_parameters(self) -> None:
+        self._measured()
+
     def _measured(self) -> list[str]:
         if not isinstance(self.grammar, Grammar):
             raise RecogError(f"grammar must be a Grammar, not {type(self.grammar).__name__}.")
@@ -53,7 +56,7 @@ class GrammarFeatures(Extractor):
         names = [self.lengths] if isinstance(self.lengths, str) else list(self.lengths)
         for name in names:
             if name not in known:
-                raise RecogError(f'There is no rule "{name}" to measure.{suggest(name, known)}')
+                raise RecogError(f'lengths: there is no rule "{name}".{suggest(name, known)}')
         return list(dict.fromkeys(names))
 
     def output_names(self) -> Sequence[str]:

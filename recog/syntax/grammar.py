@@ -28,7 +28,7 @@ from recog.syntax.text.annotations import with_notes, with_options
 from recog.syntax.text.linking import read_syntax
 from recog.syntax.text.model import Syntax, lists_classes
 from recog.syntax.text.options import OPTION_NAMES, Options, checked
-from recog.syntax.text.statements import quote
+from recog.syntax.text.words import quote
 from recog.syntax.trees import deterministic_tree, tree_of
 
 #: A longer grammar is compiled only once it is known whether its rows are characters or tokens.
@@ -95,7 +95,7 @@ class Grammar(Written):
         self._compile()
 
     def _compile(self) -> None:
-        if not isinstance(self.text, str):
+        if not isinstance(self.text, str) or re.fullmatch(r"[^\n\"]*\.lark", self.text):
             raise RecogError("Grammar takes the text of a grammar. For a file, use recog.load.")
         syntax = _syntax(self.source, self.text, tuple((self.imports or {}).items()))
         options = Options(**{**syntax.options, **self._given_options()})

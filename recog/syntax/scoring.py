@@ -23,6 +23,10 @@ from recog.syntax.text.options import Options
 MOST_CLASSES = 4
 
 
+class CaseWarning(RecogError, UserWarning):
+    """Rows would fit better with case ignored. Classifying raises it; other calls warn."""
+
+
 class Scores(NamedTuple):
     """(rows, classes) support, and what it came from. Columns are those of the grammar's roots.
 
@@ -111,12 +115,12 @@ class Scorer:
         example = self.compiled(rows.tokens).joiner.join(rows.symbols(indices[0])[:24])
         message = (
             f"{self.syntax.source.name} and the data differ in upper and lower case, as in the row "
-            f'that begins "{example}". To fold case, set the option ignore_case to true: add the '
-            'line "//! ignore_case = true" to the grammar. If case matters, set it to false.'
+            f'that begins "{example}". To fold case, add the line "//! ignore_case = true" to the '
+            "grammar, or give the option (--set ignore_case=true). If case matters, make it false."
         )
         if strict:
-            raise RecogError(message)
-        warnings.warn(message, stacklevel=2)
+            raise CaseWarning(message)
+        warnings.warn(CaseWarning(message), stacklevel=2)
 
     def scores(self, rows: Rows) -> Scores:
         """Return posteriors if there are weights, and for any other row `exp(-distance)`."""

@@ -2,32 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from recog.syntax.compiled import Compiled
 from recog.syntax.costs import Costs, Read
 from recog.syntax.engines.chart import Chart, RowChart, Span
 from recog.syntax.engines.tracing import Tracer, build_tracer
-from recog.syntax.measures import Distances, chart_of
+from recog.syntax.measures import chart_of
 
 
-def cheapest_script(
-    compiled: Compiled, rows: Sequence[list[int]], columns: Sequence[int], reach: float
-) -> tuple[int, int, list[Read]] | None:
-    """Return which of some equally long rows is nearest to which class, and its repair."""
-    codes, costs = np.array(rows, compiled.alphabet.dtype), compiled.costs(reach)
-    engine = compiled.built(Distances, reach)
-    units = engine.unconditioned(codes, np.full(len(rows), codes.shape[1]))[:, columns]
-    row, place = divmod(int(units.argmin()), len(columns))
-    if units[row, place] >= costs.far:
-        return None
-    if not units[row, place]:
-        return row, columns[place], [Read("", code, 0) for code in rows[row]]
-    tracer = compiled.built(_tracer, columns[place], reach)
-    if tracer and tracer.fits(codes.shape[1]):
-        return row, columns[place], tracer.script(rows[row])
-    chart = compiled.built(chart_of, columns[place], reach)
-    return row, columns[place], list(_ChartTrace(chart, rows[row], costs).script())
+def cheapest_script(compiled: Compiled, codes: list[int], column: int, costs: Costs) -> list[Read]:
+    """Return the cheapest repair of a row that is within reach of a class."""
+    tracer = compiled.built(_tracer, column, costs.reach)
+    if tracer and tracer.fits(len(codes)):
+        return tracer.script(codes)
+    return list(_ChartTrace(compiled.built(chart_of, column, costs.reach), codes, costs).script())
 
 
 def _tracer(compiled: Compiled, column: int, reach: float) -> Tracer | None:

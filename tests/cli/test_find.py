@@ -33,3 +33,11 @@ def test_a_model_that_is_no_grammar_is_refused(tmp_path):
     (data := tmp_path / "genome.fasta").write_text(">one\nAAAA\n")
     result = find("recog:iris.rules", data)
     assert result.exit_code == 1 and "needs a grammar" in result.stderr
+
+
+def test_matches_are_not_missed_in_silence_for_their_case(tmp_path):
+    (grammar := tmp_path / "motif.lark").write_text('start: "GATTACA"')
+    (data := tmp_path / "genome.fasta").write_text(">one\nAAgattacaAA\n")
+    refused = find(grammar, data)
+    assert refused.exit_code == 1 and "--set ignore_case=true" in refused.stderr
+    assert "2,9,0,gattaca" in find(grammar, data, "--set", "ignore_case=true").stdout

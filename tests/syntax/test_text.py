@@ -46,7 +46,7 @@ def test_the_sample_is_read_as_meant():
         lambda text: re.sub(r"%\w+|(?<=! )\w+|where|len", lambda found: found[0].upper(), text),
         lambda text: re.sub(r'"([^"]*)"', "\u201c\\1\u201d", text),
         lambda text: text.replace("mark", "größe").replace("END", "ÉND"),
-        lambda text: text.replace("low+ ", "low+ \\\n   ").replace("p=", "p = "),
+        lambda text: text.replace("low+ ", "low+ \\\n   ").replace("p=0.75", "p = 3/4"),
     ],
 )
 def test_ways_of_typing_make_no_difference(retype):
@@ -66,6 +66,7 @@ def test_ways_of_typing_make_no_difference(retype):
         ("exact", "exakt", 13, "exakt", 'Did you mean "exact"?'),
         ("exact", "p=1", 13, "p=1", "a line of its own"),
         ("exact", "class x", 13, "high", "is not a class"),
+        ('"up";', '"up" exact;', 6, "class", 'Put ";" before'),
         ("p=0.4", "p=1.4", 11, "low", "leaves nothing"),
         ("len(high)", "len(hihg)", 6, "where", 'Did you mean "high"?'),
         (">= len(high)", "+ open('x')", 6, "where", "A condition compares lengths"),

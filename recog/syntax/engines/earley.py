@@ -17,8 +17,8 @@ from recog.syntax.costs import Costs, Read
 from recog.syntax.productions import Production, Productions
 
 #: The items that one search may try, beyond `ITEMS_PER_SYMBOL` for each symbol of the row.
-MAX_ITEMS = 1_000_000
-ITEMS_PER_SYMBOL = 40
+MAX_ITEMS = 600_000
+ITEMS_PER_SYMBOL = 20
 MAX_PARSED_LENGTH = 200_000
 
 GOAL = -1
@@ -178,8 +178,6 @@ class Search:
             cost, loss, place, _, dot, start, lengths, _, _ = item
             if self._best[dot, start, -place, lengths] != (cost, loss):
                 continue
-            if dot.loose and -place < size:
-                self._delete(item)
             if dot.symbol in grammar.leaves:
                 self._scan(item)
             elif dot.onward:
@@ -190,6 +188,8 @@ class Search:
                 return item
             elif -place == self._blind:
                 self.expected |= self._parser.end
+            if dot.loose and -place < size:
+                self._delete(item)
             if self.allowance < 0:
                 raise LimitError(
                     f"Parsing a row of {size:,} symbols is over the limit of {MAX_ITEMS:,} steps: "

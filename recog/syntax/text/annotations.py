@@ -17,12 +17,12 @@ from recog.syntax.text.options import (
     read_word,
     write_option,
 )
-from recog.syntax.text.statements import REGEX, STRING
+from recog.syntax.text.words import COMMENT, REGEX, STRING
 
 RULE_NOTES = ("class", "exact", "p", "where")
 
 #: Finds comments. It steps over literals, because they may hold slashes.
-COMMENTS = re.compile(rf"{STRING}|{REGEX}|((?://|#)[^\n]*)")
+COMMENTS = re.compile(rf"{STRING}|{REGEX}|({COMMENT})")
 _NOTE = re.compile(
     rf"(?://!|;)\s*([\w-]*)\s*[=:]?\s*((?:[^\"\u201c/;#]+|{STRING}|/(?!/)|[\"\u201c])*)"
 )

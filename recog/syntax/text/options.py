@@ -8,7 +8,7 @@ from typing import Any
 
 from recog.core.errors import RecogError, check_number, suggest
 from recog.core.labels import label_name
-from recog.syntax.text.statements import STRING, quote, unquote
+from recog.syntax.text.words import STRING, quote, unquote
 
 EDIT_KINDS = ("substitute", "insert", "delete")
 MIN_COST, MAX_COST = 1e-4, 1e6
@@ -60,7 +60,7 @@ def checked(name: str, value: Any) -> Any:
 
 def read_option(name: str, text: str) -> Any:
     """Return the checked value of an option as a file spells it."""
-    value: Any = read_word(text)
+    value: Any = text
     if name == "pair_costs":
         if _PAIR.sub("", text):
             raise RecogError('Write each pair with its cost: pair_costs = "0" "1" 0.5, "1" "2" 0.5')
@@ -68,7 +68,9 @@ def read_option(name: str, text: str) -> Any:
     elif name == "max_edits" or name.endswith("_cost"):
         value = read_number(text)
     elif name in ("cyclic", "ignore_case"):
-        value = _TRUTH.get(value.lower() or "true", value)
+        value = _TRUTH.get(read_word(text).lower() or "true", text)
+    elif name != "edits":
+        value = read_word(text)
     return checked(name, value)
 
 
@@ -76,17 +78,22 @@ def read_word(text: str) -> str:
     """Return text, without its quotes if it has them."""
     if re.fullmatch(r"'.*'|\u2018.*\u2019", text):
         return text[1:-1]
-    return unquote(text) if re.fullmatch(STRING, text) else text
+    if re.fullmatch(STRING, text):
+        return unquote(text)
+    if re.search(r'[\s"]', text):
+        raise RecogError('Expected one word, or text in quotes. Put ";" before another annotation.')
+    return text
 
 
 def read_number(text: str) -> float:
     """Return a number that is not negative."""
+    above, slash, below = text.partition("/")
     try:
-        number = float(text)
-    except ValueError:
+        number = float(above) / float(below) if slash else float(text)
+    except (ValueError, ZeroDivisionError):
         number = math.nan
     if not number >= 0:
-        raise RecogError(f'Expected a number of 0 or more, such as 2 or 0.5, not "{text}".')
+        raise RecogError(f'Expected a number of 0 or more, such as 2, 0.5 or 1/3, not "{text}".')
     return number
 
 

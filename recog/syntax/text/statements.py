@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, Transformer, UnexpectedToken
 
-from recog.core.errors import LimitError, RecogError, Source, suggest
+from recog.core.errors import LimitError, RecogError, Source
 from recog.syntax.text.model import (
     Alternative,
     Choice,
@@ -22,62 +22,35 @@ from recog.syntax.text.model import (
     Repeat,
 )
 from recog.syntax.text.regexes import MAX_NESTING, repeat, too_deep
+from recog.syntax.text.words import STRAY, WORDS, Mistake, Words, unquote
+from recog.syntax.text.words import quote as quote
 
-STRING = r'"(?:\\.|[^"\\\n])*"|\u201c(?:\\.|[^"\u201d\\\n])*\u201d'
-REGEX = r"\/(?!\/)(?:\\[\s\S]|[^\/\\])*\/"
-
-_NOTATION = rf"""
+_NOTATION = f"""
 start: (_statement? _NEWLINE)*
 _statement: definition | directive
-definition: [MODIFIERS] NAME [parameters] ["." NUMBER] COLON alternative (BAR alternative)*
-parameters: "{{" NAME ("," NAME)* "}}"
-directive: CHANGE definition                                 -> change
-         | IGNORE choice                                     -> ignore
-         | DECLARE NAME+                                     -> declare
-         | IMPORT [DOT] path ["->" NAME]                     -> import_one
-         | IMPORT [DOT] path "(" NAME ("," NAME)* ")"        -> import_many
-path: NAME ("." NAME)*
+definition: [MODIFIERS] NAME [parameters] [DOT NUMBER] COLON alternative (BAR alternative)*
+parameters: _LBRACE NAME (_COMMA NAME)* _RBRACE
+directive: CHANGE definition                                  -> change
+         | _IGNORE choice                                     -> ignore
+         | _DECLARE NAME+                                     -> declare
+         | _IMPORT [DOT] path [_ARROW NAME]                   -> import_one
+         | _IMPORT [DOT] path _LPAR NAME (_COMMA NAME)* _RPAR -> import_many
+path: NAME (DOT NAME)*
 choice: alternative (BAR alternative)*
-alternative: item* ("->" NAME)?
-?item: STRING | REGEX | reference | span
-     | "(" choice ")"
-     | "[" choice "]"                                        -> bracketed
-     | item OPERATOR                                         -> repeated
-     | item TILDE NUMBER [DOTS NUMBER]                       -> counted
-reference: NAME ("{{" value ("," value)* "}}")?
-?value: STRING | REGEX | reference | span
+alternative: item* (_ARROW NAME)?
+?item: STRING                                                 -> literal
+     | REGEX                                                  -> pattern
+     | reference
+     | span
+     | _LPAR choice _RPAR
+     | _LSQB choice _RSQB                                     -> bracketed
+     | item OPERATOR                                          -> repeated
+     | item TILDE NUMBER [DOTS NUMBER]                        -> counted
+reference: NAME (_LBRACE value (_COMMA value)* _RBRACE)?
+?value: STRING -> literal | REGEX -> pattern | reference | span
 span: STRING DOTS STRING
-
-STRING: /(?:{STRING})i?/
-REGEX: /{REGEX}[imslux]*/
-NAME: /[^\W\d]\w*/
-NUMBER: /[+-]?[0-9]{{1,18}}/
-MODIFIERS: /(![?]?|[?]!?)(?=[^\W\dA-Z])/
-OPERATOR: /[+*]|[?](?![a-z_])/
-COLON: ":"
-TILDE: "~"
-DOT: "."
-DOTS: ".."
-BAR.3: /\s*((\/\/|#)[^\n]*\n\s*)?\|[ \t]*/
-CHANGE: /%(override|extend)\b/i
-IGNORE: /%ignore\b/i
-DECLARE: /%declare\b/i
-IMPORT: /%import\b/i
-_NEWLINE: /\n\s*/
-COMMENT.2: /\s*(\/\/|#)[^\n]*/
-%ignore COMMENT
-%ignore /[^\S\n]+|\\[ ]*\n/
+%declare {" ".join(WORDS)}
 """
-_DIRECTIVES = ("%import", "%ignore", "%declare", "%override", "%extend")
-_ESCAPE = re.compile(r'\\(x\w{0,2}|u\w{0,4}|U\w{0,8}|[nftr"\\])')
-_STRAY = {
-    '"': "This quote is never closed.",
-    "'": "Text goes in double quotes.",
-    "\u2018": "Text goes in double quotes.",
-    "/": "This regular expression is never closed. A comment starts with //.",
-    "=": "A rule is written with a colon: name: ...",
-    ";": "A rule ends with its line, and needs no semicolon.",
-}
 
 
 @dataclass(frozen=True)
@@ -103,21 +76,13 @@ class Import:
 Statement = Definition | Import | Choice
 
 
-class _Mistake(Exception):
-    def __init__(self, error: str | RecogError, token: Token) -> None:
-        self.error, self.token = error, token
-
-
 def read_statements(source: Source) -> list[Statement]:
     """Return definitions, imports and, for each `%ignore`, its choice."""
     try:
         statements: Any = _parser().parse(source.text + "\n")
-    except UnexpectedCharacters as error:
-        message = _stray_character(source.text[error.pos_in_stream :])
-        raise source.error(message, error.line, error.column) from None
     except UnexpectedToken as error:
         raise source.error(*_misplaced(error, source)) from None
-    except _Mistake as mistake:
+    except Mistake as mistake:
         raise located(mistake.error, source, *place(mistake.token)) from None
     return list(statements)
 
@@ -133,32 +98,9 @@ def place(token: Token) -> tuple[int, int]:
     return token.line or 0, token.column or 0
 
 
-def unquote(quoted: str) -> str:
-    """Return the text between quotes. As in Lark, an unknown escape keeps its backslash."""
-    try:
-        return _ESCAPE.sub(lambda found: found[0].encode().decode("unicode_escape"), quoted[1:-1])
-    except UnicodeError:
-        raise RecogError(r"An escape such as \x41 or \u0041 is incomplete.") from None
-
-
-def quote(text: str) -> str:
-    """Return the literal that stands for `text`."""
-    escaped = (
-        symbol if symbol.isprintable() and symbol != "\\" else ascii(symbol)[1:-1]
-        for symbol in text
-    )
-    return '"' + "".join(escaped).replace('"', '\\"') + '"'
-
-
 @cache
 def _parser() -> Lark:
-    return Lark(_NOTATION, parser="lalr", lexer="basic", transformer=_Builder())
-
-
-def _stray_character(rest: str) -> str:
-    if directive := re.match(r"%\w*", rest):
-        return f'There is no directive "{directive[0]}".{suggest(directive[0], _DIRECTIVES)}'
-    return _STRAY.get(rest[:1], f"Unexpected {quote(rest[:1])}. To match it, put it in quotes.")
+    return Lark(_NOTATION, parser="lalr", lexer=Words, transformer=_Builder())
 
 
 def _misplaced(error: UnexpectedToken, source: Source) -> tuple[str, int, int]:
@@ -167,10 +109,10 @@ def _misplaced(error: UnexpectedToken, source: Source) -> tuple[str, int, int]:
     choices = error.accepts or error.expected
     if "COLON" in choices:
         message = 'Expected a colon after the name. A line that continues a rule starts with "|".'
-    elif ended and (closing := choices & {"RPAR", "RSQB", "RBRACE"}):
-        bracket = {"RPAR": ")", "RSQB": "]", "RBRACE": "}"}[min(closing)]
+    elif ended and (closing := choices & {"_RPAR", "_RSQB", "_RBRACE"}):
+        bracket = {"_RPAR": ")", "_RSQB": "]", "_RBRACE": "}"}[min(closing)]
         message = f'A closing "{bracket}" is missing.'
-    elif "IMPORT" in choices:
+    elif "_IMPORT" in choices:
         message = 'Expected the name of a rule. A line that continues a rule starts with "|".'
     elif choices <= {"NUMBER", "NAME", "STRING"}:
         message = f"Expected a {' or '.join(sorted(choices)).lower()} here."
@@ -207,9 +149,9 @@ class _Builder(Transformer[Token, Any]):
         return [one for each in statements for one in (each if type(each) is list else [each])]
 
     def definition(self, children: list[Any]) -> Definition:
-        modifiers, name, parameters, _, *body = children
+        modifiers, name, parameters, _, _, *body = children
         for opening, alternative in zip(body[::2], body[1::2], strict=True):
-            alternative.line, alternative.offset = opening.end_line, opening.start_pos
+            alternative.line, alternative.offset = opening.line, opening.start_pos
         return Definition(name, tuple(body[1::2]), parameters or (), str(modifiers or ""))
 
     def parameters(self, names: list[Token]) -> tuple[str, ...]:
@@ -222,23 +164,23 @@ class _Builder(Transformer[Token, Any]):
         )
 
     def ignore(self, children: list[Any]) -> Any:
-        return children[1]
+        return children[0]
 
     def declare(self, children: list[Token]) -> list[Definition]:
-        return [Definition(name, (Alternative((Literal(str(name)),)),)) for name in children[1:]]
+        return [Definition(name, (Alternative((Literal(str(name)),)),)) for name in children]
 
     def import_one(self, children: list[Any]) -> Import:
-        _, dot, (*module, name), alias = children
+        dot, (*module, name), alias = children
         if not module:
-            raise _Mistake("Name the file and what to take from it: %import common.INT", name)
+            raise Mistake("Name the file and what to take from it: %import common.INT", name)
         return Import(tuple(module), bool(dot), {name: str(alias or name)})
 
     def import_many(self, children: list[Any]) -> Import:
-        _, dot, module, *names = children
+        dot, module, *names = children
         return Import(tuple(module), bool(dot), {name: str(name) for name in names})
 
     def path(self, names: list[Token]) -> list[Token]:
-        return names
+        return names[::2]
 
     def choice(self, children: list[Any]) -> Any:
         return _shallow(Choice(tuple(children[::2])))
@@ -260,11 +202,11 @@ class _Builder(Transformer[Token, Any]):
 
     def _repeat(self, item: Expression, sign: Token, least: int, most: int | None) -> Repeat:
         if isinstance(item, Repeat) and not item.bracketed:
-            raise _Mistake("To repeat a repeat, put the first in parentheses.", sign)
+            raise Mistake("To repeat a repeat, put the first in parentheses.", sign)
         try:
             return repeat(item, least, most)
         except RecogError as error:
-            raise _Mistake(error, sign) from None
+            raise Mistake(error, sign) from None
 
     def reference(self, children: list[Any]) -> Any:
         name, *arguments = children
@@ -272,25 +214,27 @@ class _Builder(Transformer[Token, Any]):
         return _shallow(reference) if arguments else reference
 
     def span(self, children: list[Any]) -> Pattern:
-        first, dots, last = children
+        first, dots, last = self.literal(children[:1]), children[1], self.literal(children[2:])
         if len(first.text) != 1 or len(last.text) != 1 or first.text > last.text:
-            raise _Mistake('A range runs from one character up to another: "a".."z".', dots)
+            raise Mistake('A range runs from one character up to another: "a".."z".', dots)
         return Pattern(f"[{re.escape(first.text)}-{re.escape(last.text)}]", "", *place(dots))
 
-    def STRING(self, token: Token) -> Literal:
+    def literal(self, children: list[Token]) -> Literal:
+        (token,) = children
         any_case = token[-1] == "i"
         quoted = token[:-1] if any_case else token
         if len(quoted) == 2:
-            raise _Mistake(
+            raise Mistake(
                 "Quotes cannot be empty. For nothing, leave the alternative blank.", token
             )
         try:
             return Literal(unquote(quoted) if "\\" in quoted else quoted[1:-1], any_case)
         except RecogError as error:
-            raise _Mistake(error, token) from None
+            raise Mistake(error, token) from None
 
-    def REGEX(self, token: Token) -> Pattern:
+    def pattern(self, children: list[Token]) -> Pattern:
+        (token,) = children
         regex, _, flags = token[1:].rpartition("/")
         if "\n" in regex and "x" not in flags:
-            raise _Mistake(_STRAY["/"], token)
+            raise Mistake(STRAY["/"], token)
         return Pattern(regex, flags, *place(token))
