@@ -16,6 +16,8 @@ Bounds: TypeAlias = dict[str, tuple[float, float]]
 
 #: Findings of each kind that are reported.
 MAX_FINDINGS = 30
+#: Only this many inputs' bounds are carried along a path, which keeps the time linear.
+_REMEMBERED = 100
 _ANY, _NONE = (-math.inf, math.inf), (math.inf, -math.inf)
 
 
@@ -53,7 +55,7 @@ def _findings(node: Node, arriving: dict[str, Bounds]) -> Iterator[Finding]:
             open_ended &= failing is not None
             # A row that goes on has failed a single test, or lacks the value for it.
             if isinstance(condition, Compare):
-                left = failing or {**left, condition.input: _NONE}
+                left = failing or _bounded(left, condition.input, *_NONE)
             if is_crisp([condition]):
                 tried.add(condition)
         if taken is None:
@@ -81,8 +83,12 @@ def _narrowed(bounds: Bounds, condition: Condition, holds: bool) -> Bounds | Non
     elif isinstance(condition, Compare):
         operator = condition.operator if holds else OPPOSITES[condition.operator]
         low, high = _compared(*bounds.get(condition.input, _ANY), operator, condition.value)
-        return {**bounds, condition.input: (low, high)} if low <= high else None
+        return _bounded(bounds, condition.input, low, high) if low <= high else None
     return bounds
+
+
+def _bounded(bounds: Bounds, name: str, low: float, high: float) -> Bounds:
+    return dict(list(bounds.items())[-_REMEMBERED:]) | {name: (low, high)}
 
 
 def _compared(low: float, high: float, operator: str, value: float) -> tuple[float, float]:

@@ -30,21 +30,15 @@ def flatten(graph: Graph, reader: Reader, outcomes: Mapping[Target, int], values
 
     for node in reversed(graph.order):
         entries[node.name] = forks.node(node, entry)
-    root, made = entries[graph.nodes[0].name], forks.made
-    traffic = [0.0] * len(made)
-    traffic[root] = 1.0
-    for index in range(root, len(values) - 1, -1):
-        traffic[made[index].low] += traffic[index] / 2
-        traffic[made[index].high] += traffic[index] / 2
-    table, numbers = np.array(made), np.arange(len(made))
+    table, numbers = np.array(forks.made), np.arange(len(forks.made))
     return Trees(
         table[:, 0].astype(np.int32),
         table[:, 1].copy(),
         table[:, 2:].astype(np.int32),
-        np.array(traffic),
+        np.zeros(len(table)),
         np.where(numbers < len(values), numbers, NOWHERE),
         values,
-        np.array([root]),
+        np.array([entries[graph.nodes[0].name]]),
     )
 
 

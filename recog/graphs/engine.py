@@ -40,9 +40,8 @@ class Engine:
         written = sort_names(label for verdict in verdicts for label, _ in verdict.shares)
         theirs = [member.classes_ for member in self.members.values() if is_fitted(member)]
         self.classes = list(map(label_name, unite(np.array(written, str), theirs)))
-        self._outcomes: dict[Target, int] = {
-            leaf: outcome for outcome, leaf in enumerate([*self.uses, *verdicts], 1)
-        }
+        leaves: list[Target] = [*self.uses, *verdicts]
+        self._outcomes = {leaf: outcome for outcome, leaf in enumerate(leaves, 1)}
         self.values = self._values(verdicts)
         handed = (column for use in self.uses for column in self._columns_of(use))
         self.columns = tuple(dict.fromkeys([*reader.columns, *handed]))
@@ -115,6 +114,10 @@ class Engine:
         table, reader = self.table(X), self.reader
         if any(table.pending(reader.column(name)) for name, _ in reader.channels):
             return None
+        if self._plain_row and table.names == self.columns:
+            block = table._whole_block()
+            if block is not None and block.dtype.kind in "fiub":
+                return self._by_position.outcomes(block)
         values = reader.read(table)
         return self._by_channel.outcomes((reader.settled(values) if self._has_ranges else values).T)
 

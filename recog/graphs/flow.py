@@ -26,7 +26,7 @@ class Stream:
     ----------
     rows : (m,) indices into the input, in order
     weight : (m,) how much of each row flows here, above 0
-    upstream : the input, or the nearest earlier stream whose table was read, which has every row
+    upstream : the input, or the nearest earlier stream that computed features and has every row
     """
 
     rows: Array
@@ -119,7 +119,12 @@ class Flow:
             for (name, _), index in channels.items():
                 values[index] = stored[name][rows]
         else:
-            values, upstream = junction.reader.read(arrived.table), arrived
+            table = arrived.table
+            computes = any(table.pending(junction.reader.column(name)) for name, _ in channels)
+            values, upstream = (
+                junction.reader.read(table),
+                arrived if computes else arrived.upstream,
+            )
         taken = []
         shares = junction.shares(values, arrived.weight)
         for branch, share in zip(node.branches, shares, strict=False):

@@ -10,6 +10,7 @@ from recog.core.arrays import Array
 from recog.core.errors import RecogError
 from recog.core.labels import label_name
 from recog.core.trees.arrays import LEAF, Trees, freeze
+from recog.core.trees.learner import Feature
 from recog.graphs.model import Branch, Goto, Graph, Node, Target, Verdict
 
 #: Significant digits in the shares of a learned leaf, and of one copied from scikit-learn.
@@ -18,7 +19,7 @@ LEARNED_DIGITS, COPIED_DIGITS = 3, 10
 
 def rounded(shares: Array, digits: int = LEARNED_DIGITS) -> Array:
     """Shorten a leaf's (k,) shares. The first of the greatest stays, or becomes, the only one."""
-    short = np.array([float(f"{share:.{digits}g}") if share else 0.0 for share in shares.tolist()])
+    short = np.array([share and float(f"{share:.{digits}g}") for share in shares.tolist()])
     best = shares.argmax()
     if short[best] and (short == short[best]).sum() > 1:
         short[best] = round(short[best] + 10.0**-digits, 2 * digits)
@@ -50,12 +51,9 @@ def sklearn_graph(tree: Any, names: Sequence[str] | None) -> Graph:
 
 
 def graph_of(
-    trees: Trees, names: Sequence[str], features: Sequence[tuple[str, str | None]], classes: Array
+    trees: Trees, names: Sequence[str], features: Sequence[Feature], classes: Array
 ) -> Graph:
-    """Return the model of one tree, with equal subtrees merged.
-
-    `features` says what each column of the tree is: a number, or whether a column has a category.
-    """
+    """Return the model of one tree, with equal subtrees merged. `names` are all columns."""
     labels = list(map(label_name, classes))
     leaves = [verdict_of(shares, labels, COPIED_DIGITS) for shares in trees.values]
     column, children = trees.column.tolist(), trees.children.tolist()
@@ -69,7 +67,8 @@ def graph_of(
         if len(set(sides)) == 1:
             targets[node] = sides[0]
             continue
-        branches = _branches(*features[column[node]], trees.threshold.item(node), *sides)
+        name, category = features[column[node]]
+        branches = _branches(name, category, trees.threshold.item(node), *sides)
         targets[node] = nodes.setdefault(branches, Goto(str(len(nodes))))
     inputs = tuple(map(Input, names))
     if not isinstance(root := targets[0], Goto):
@@ -96,7 +95,7 @@ def _branches(
     return Branch(tests[0], low), Branch(None, high)
 
 
-def _numbered(root: Goto, branches_of: dict[Goto, tuple[Branch, ...]]) -> tuple[Node, ...]:
+def _numbered(root: Goto, branches_of: dict[Target, tuple[Branch, ...]]) -> tuple[Node, ...]:
     """Name the nodes in the order in which a reader meets them."""
     renamed: dict[Target, Goto] = {}
     pending: list[Target] = [root]

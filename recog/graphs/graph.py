@@ -87,6 +87,8 @@ class DecisionGraph(Written):
             raise RecogError(
                 "DecisionGraph takes the text of a .tree file. recog.load reads a path."
             )
+        if not isinstance(self.members, Mapping | None):
+            raise RecogError(f"members must be a dict of members by name, not {self.members!r}.")
         source = source_of(self.text, self.source)
         graph, given = parse(source), self.members or {}
         problems = [
@@ -207,10 +209,9 @@ class DecisionGraph(Written):
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the learners at the leaves, and adopt the spelling of the labels."""
         self._forget()
-        classes, codes = encode_labels(y)
-        if len(classes) and training.learns(self):
+        if training.learns(self) and len(encode_labels(y)[0]):
             table = self._engine.table(X)
-            encode_labels(y, len(table))
+            classes, codes = encode_labels(y, len(table))
             weights = row_weights(sample_weight, len(table)) * (codes != UNLABELLED)
             if fitted := training.fit_members(self._engine, table, classes[codes], weights):
                 self.members_ = fitted
@@ -252,6 +253,11 @@ class DecisionGraph(Written):
 
     def _nested(self) -> dict[str, Any]:
         return dict(self.members or {})
+
+    def _set_nested(self, name: str, value: Any) -> None:
+        if name not in self._nested():
+            super()._set_nested(name, value)
+        self.members = self._nested() | {name: value}
 
     def __sklearn_clone__(self) -> Self:
         copy = super().__sklearn_clone__()

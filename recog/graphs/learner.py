@@ -12,7 +12,7 @@ from recog.core.labels import respell
 from recog.core.reason import Reason
 from recog.core.trees.answers import Answers
 from recog.core.trees.arrays import LEAF, Trees, freeze
-from recog.core.trees.learner import TreeMember, reading
+from recog.core.trees.learner import Feature, TreeMember, reading
 from recog.core.trees.units import Units
 from recog.graphs.from_trees import graph_of
 from recog.graphs.graph import DecisionGraph
@@ -137,15 +137,13 @@ class TreeLearner(TreeMember):
         blocks, features = self._blocks(self._bound(X), 1024), self._features()
         return [list(self._steps(row, features)) for rows in blocks for row in rows.tolist()]
 
-    def _steps(
-        self, row: list[float], features: Sequence[tuple[str, str | None]]
-    ) -> Iterator[Reason]:
+    def _steps(self, row: list[float], features: Sequence[Feature]) -> Iterator[Reason]:
         trees = self._kernel.trees
         *forks, leaf = self._kernel.path(row)
         for node in forks:
             column, threshold = trees.column.item(node), trees.threshold.item(node)
             (name, category), value = features[column], row[column]
-            text = reading(name, category, value)
+            text = reading(features[column], value)
             if value != value and not self.had_gaps_[column]:
                 yield Reason(f"{text}, and never was in training")
                 return

@@ -1,6 +1,7 @@
 """Cutting a grown tree back, and making its thresholds fit to be read."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -21,8 +22,10 @@ def pessimistic_cuts(trees: Trees, counts: Array) -> Array:
     """
     from scipy.special import betaincinv
 
-    total, right = counts.sum(axis=1), counts.max(axis=1)
-    errors = (total * betaincinv(total - right + 1, right, 1 - CONFIDENCE)).tolist()
+    # The quantile is slow, and most nodes are alike in their two counts.
+    pairs, kind = np.unique(counts.sum(axis=1) + 1j * counts.max(axis=1), return_inverse=True)
+    total, right = pairs.real, pairs.imag
+    errors = (total * betaincinv(total - right + 1, right, 1 - CONFIDENCE))[kind].tolist()
     cuts = trees.column == LEAF
     forks = np.flatnonzero(~cuts)[::-1]
     for node, (low, high, _) in zip(forks.tolist(), trees.children[forks].tolist(), strict=True):
@@ -65,15 +68,16 @@ def tidied(trees: Trees, rows: Array, steps: Array) -> Trees:
     movable = (trees.column != LEAF) & np.isfinite(threshold)
     for column in np.unique(trees.column[movable]).tolist():
         nodes, step = np.flatnonzero(movable & (trees.column == column)), steps.item(column)
+        distinct, which = np.unique(threshold[nodes], return_inverse=True)
         values = np.sort(rows[:, column])
-        places = values.searchsorted(threshold[nodes], "right")
+        places = values.searchsorted(distinct, "right")
         around = values.take([places - 1, places], mode="clip").tolist()
-        for node, low, high in zip(nodes.tolist(), *around, strict=True):
-            threshold[node] = _tidy(threshold.item(node), low, high, step)
+        short = list(map(partial(_tidy, step), distinct.tolist(), *around))
+        threshold[nodes] = np.take(short, which)
     return trees._replace(threshold=threshold)
 
 
-def _tidy(threshold: float, low: float, high: float, step: float) -> float:
+def _tidy(step: float, threshold: float, low: float, high: float) -> float:
     if not 0 < step < high - low + step < math.inf:
         return threshold
     point = min(low + ((threshold - low) // step + 0.5) * step, high - step / 2)

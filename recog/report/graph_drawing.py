@@ -179,8 +179,9 @@ def _paint(axes: Any, layout: _Layout) -> None:
         left, right, y = layout.left[number], layout.right[number], layout.y[number]
         height = _LINE * (box.text.count("\n") + 1) + 4
         shape = f"round, pad=0, rounding_size={7 if box.kind == 'node' else 0.1}"
-        style = {"fc": fills.get(box.label, "white"), "ls": "--" if box.kind == "use" else "-"}
-        frames.append(FancyBboxPatch((left, y - height / 2), right - left, height, shape, **style))
+        fill, line = fills.get(box.label, "white"), "--" if box.kind == "use" else "-"
+        corner = left, y - height / 2
+        frames.append(FancyBboxPatch(corner, right - left, height, shape, fc=fill, ls=line))
         axes.text((left + right) / 2, y, box.text, ha="center", va="center_baseline", **plain)
     axes.add_collection(PatchCollection(frames, match_original=True, zorder=2.5))
 
@@ -191,6 +192,6 @@ def _paint_link(axes: Any, start: tuple[float, float], layout: _Layout, head: in
 
     side = _LINE / 2 + 2 if start[1] > layout.y[head] else -_LINE / 2 - 2
     end = (layout.left[head] + layout.right[head]) / 2, layout.y[head] + side
-    style = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0, "lw": 0.9}
+    style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0}
     corner = "angle, angleA=0, angleB=90, rad=6"
     axes.add_artist(FancyArrowPatch(start, end, connectionstyle=corner, color=_SHARED, **style))

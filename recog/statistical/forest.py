@@ -121,7 +121,7 @@ class Forest(TreeMember):
     def _support(self, rows: Array) -> Array:
         support = self._kernel.mean_values(rows)
         if np.isnan(rows.max(initial=0)):
-            support[in_blocks(lambda block: self._lacking(block).any(axis=1), rows, 8192)] = 0
+            support[in_blocks(lambda block: self._lacking(block) @ self._needed, rows, 8192)] = 0
         return support
 
     def evidence(self, X: Data) -> Evidence:
@@ -154,7 +154,7 @@ class Forest(TreeMember):
                 yield [Reason(f"{name} is missing, and never was in training") for name in gaps]
                 continue
             weightiest = tuple(
-                Reason(reading(*features[at], row.item(at)), moved.item(at))
+                Reason(reading(features[at], row.item(at)), moved.item(at))
                 for at in np.argsort(-np.abs(moved), kind="stable")[:SHOWN]
                 if abs(moved[at]) > 1e-9
             )
@@ -173,7 +173,7 @@ def _node_shares(trees: Trees, code: int) -> Array:
         children = trees.children[forks, :MISSING]
         traffic = trees.traffic[children].astype(np.float64) + 1e-300
         shares[forks] = np.average(shares[children], axis=1, weights=traffic)
-    return shares
+    return np.asarray(shares)
 
 
 def _effects(trees: Trees, shares: Array, rows: Array) -> Array:

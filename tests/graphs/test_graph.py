@@ -173,6 +173,16 @@ def test_a_deep_graph_of_shared_nodes_needs_no_recursion_and_no_paths():
         graph.to_rules()
 
 
+def test_a_deep_graph_of_categories_reads_a_new_column_at_its_end():
+    node = 'node n{0}:\n if kind == "{0}" then a\n otherwise goto n{1}\n'
+    text = "".join(node.format(level, level + 1) for level in range(400))
+    graph = DecisionGraph(
+        f'input x: big = above(0, 1)\n{text}node n400: if x is big and c == "c" then b'
+    )
+    X = {"kind": list(map(str, range(401))), "x": [1] * 401, "c": ["c"] * 401}
+    assert "".join(graph.predict(X)) == "a" * 400 + "b"
+
+
 def test_rules_are_as_short_as_the_paths_allow(digits):
     graph = DecisionGraph("""
         node start:

@@ -64,8 +64,8 @@ def test_pruning_shrinks_a_noisy_tree_and_helps_it():
 
 
 def test_equal_subtrees_become_one_node():
-    X = np.array(list(product([0, 1], repeat=4)) * 10)
-    y = (X[:, 0] & X[:, 1]) | (X[:, 2] & X[:, 3])
+    X = np.array(list(product([0, 1], repeat=8)) * 10)
+    y = (X[:, ::2] & X[:, 1::2]).max(axis=1)
     tree = DecisionTreeClassifier(random_state=0).fit(X, y)
     graph = DecisionGraph.from_sklearn(tree)
     assert len(graph) < tree.tree_.node_count // 2

@@ -71,8 +71,9 @@ def test_every_mutation_gives_a_result_or_a_recog_error():
     for _ in range(300):
         words = re.findall(r"\n|\S+", by_hand.random_graph(random, True, True, nodes=2))
         for _ in range(random.randint(1, 2)):
-            place = random.randrange(len(words))
-            words[place : place + random.randint(0, 2)] = random.sample(words + extras, 1)
+            place, extra = random.randrange(len(words)), random.sample(extras, 1)
+            alike = [word for word in words if len(word) == len(words[place])]
+            words[place : place + 1] = random.choice([[], *[random.sample(alike, 1)] * 4, extra])
         try:
             graph = DecisionGraph(" ".join(words))
             graph.check(), graph.to_dot(), graph.to_rules()
@@ -80,7 +81,7 @@ def test_every_mutation_gives_a_result_or_a_recog_error():
             loaded += 1
         except RecogError:
             pass
-    assert loaded > 5
+    assert loaded > 20
 
 
 def test_nesting_and_leaves_are_limited(monkeypatch):

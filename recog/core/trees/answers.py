@@ -29,7 +29,7 @@ class Answers:
 
     def probabilities(self, outcomes: Array) -> Array:
         """Return their (n, k) probabilities."""
-        return self._probabilities.take(outcomes, 0, None, "clip")
+        return self._probabilities.take(outcomes, 0)
 
     def labels(self, outcomes: Array) -> Array:
         """Return their labels."""

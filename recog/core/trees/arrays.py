@@ -20,9 +20,8 @@ class Trees(NamedTuple):
     ----------
     column : (nodes,) the column that each node tests, or `LEAF`
     threshold : (nodes,) float64
-    children : (nodes, 3) the `LOW`, `HIGH` and `MISSING` child, each numbered after its parent;
-        a leaf is its own child
-    traffic : (nodes,) the share of rows expected to reach each node, a hint for speed alone
+    children : (nodes, 3) the `LOW`, `HIGH` and `MISSING` child; a leaf is its own child
+    traffic : (nodes,) the share of the training rows that reached each node, or zeros
     outcome : (nodes,) each leaf's row in `values`
     values : (outcomes, k) support for each class
     roots : (trees,)
@@ -38,7 +37,10 @@ class Trees(NamedTuple):
 
 
 def freeze(fitted: Sequence[Any]) -> Trees:
-    """Copy fitted scikit-learn classification trees, so that every row reaches the same leaf."""
+    """Copy fitted scikit-learn classification trees, so that every row reaches the same leaf.
+
+    Children are numbered after their parents.
+    """
     parts = [estimator.tree_ for estimator in fitted]
 
     def joined(attribute: str) -> Array:

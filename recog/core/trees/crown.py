@@ -115,8 +115,7 @@ class Crown:
         for places, tests in self._levels:
             low, high = reach[start : start + 2 * len(places)].reshape(2, len(places), -1)
             parents = reach.take(places, 0)
-            passed.take(tests, 0, high, "clip")
-            high &= parents
+            np.bitwise_and(parents, passed.take(tests, 0), high)
             np.bitwise_xor(parents, high, low)
             start += 2 * len(places)
         # The rows in the upper half of the exits have the next bit of their number set.

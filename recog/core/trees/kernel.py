@@ -49,17 +49,14 @@ class TreeKernel:
             return self._outcome[leaf : leaf + 1]
         if len(rows) <= FEW_ROWS:
             return self._outcome.take([self.path(row)[-1] for row in rows.tolist()])
-        outcomes = np.empty(len(rows), dtype=np.intp)
-        for block, found in self._walk.outcomes(rows):
-            outcomes[block] = found[0]
-        return outcomes
+        return self._walk.one_tree(rows)
 
     def mean_values(self, rows: Array) -> Array:
         """Return the (n, k) mean of the values of each row's leaves, in trees from `freeze`."""
         values = self.trees.values
         count = values.shape[1]
         total = np.zeros((len(rows), count))
-        for block, outcomes in self._walk.outcomes(rows):
+        for block, outcomes in self._walk.all_trees(rows):
             part = total[block]
             if len(values) > count:
                 size = _SUMMED_CELLS // part.size + 1

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from recog.core.member import Learner
 from recog.core.table import Table
 from recog.core.trees.arrays import LEAF, Trees
 from recog.core.trees.kernel import TreeKernel
+
+#: A column and, unless it holds numbers, one of its categories.
+Feature: TypeAlias = tuple[str, str | None]
 
 #: Only this many of a column's categories, the most frequent, can be tested.
 MAX_CATEGORIES = 128
@@ -65,9 +68,8 @@ class TreeMember(Learner):
         try:
             table, codes, weights = self._examples(X, y, sample_weight)
             rows = self._survey(table)
-            self.trees_ = self._grow(
-                rows, codes, None if (weights == 1).all() else weights
-            )._asdict()
+            uneven = None if (weights == 1).all() else weights
+            self.trees_ = self._grow(rows, codes, uneven)._asdict()
         except BaseException:
             vars(self).pop("classes_", None)
             raise
@@ -85,13 +87,13 @@ class TreeMember(Learner):
         self.had_gaps_ = np.zeros(rows.shape[1], dtype=bool)
         if not np.isfinite(rows).all():
             check_finite(rows, [name for name, _ in self._features()], allow_missing=True)
-            self.had_gaps_ = np.isnan(rows).any(axis=0)
+            self.had_gaps_[:] = np.isnan(rows).any(axis=0)
         return rows
 
-    def _features(self) -> list[tuple[str, str | None]]:
-        """Return each feature's column and, unless that holds numbers, its category."""
+    def _features(self) -> list[Feature]:
+        """Return the features, in the order of the trees' columns."""
         columns = zip(self._column_names(), self.categories_, strict=True)
-        return [(name, one) for name, known in columns for one in known or [None]]
+        return [(name, one) for name, known in columns for one in known or (None,)]
 
     def _compile(self) -> None:
         trees = Trees(**self.trees_)
@@ -131,8 +133,9 @@ class TreeMember(Learner):
                 raise
 
 
-def reading(column: str, category: str | None, value: float) -> str:
+def reading(feature: Feature, value: float) -> str:
     """Spell the value of a feature."""
+    column, category = feature
     if value != value:
         return f"{column} is missing"
     if category is None:

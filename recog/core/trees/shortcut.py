@@ -10,19 +10,20 @@ from recog.core.arrays import Array
 from recog.core.trees.arrays import LEAF, Trees
 
 #: A test is made on every row if this share of rows would meet it, up to a byte's worth of tests.
-LEAST_TRAFFIC, MOST_TESTS = 0.15, 8
+LEAST_TRAFFIC, MOST_TESTS = 0.2, 8
+SAMPLE_ROWS = 512
 
 
 class Shortcut:
-    """The busiest tests of a tree.
+    """The tests of a tree that most of `rows` meet.
 
     Attributes
     ----------
     exits : (2**tests,) the node at which each combination of answers leaves those tests
     """
 
-    def __init__(self, trees: Trees) -> None:
-        traffic = np.where(trees.column == LEAF, 0, trees.traffic)
+    def __init__(self, trees: Trees, rows: Array) -> None:
+        traffic = _traffic(trees, rows[:: len(rows) // SAMPLE_ROWS + 1])
         busiest = np.argsort(-traffic, kind="stable")[:MOST_TESTS]
         busiest = busiest[traffic[busiest] >= LEAST_TRAFFIC]
         self._tests = list(zip(trees.column[busiest], trees.threshold[busiest], strict=True))
@@ -40,3 +41,13 @@ class Shortcut:
             codes += codes
             codes += (rows[:, column] > threshold).view(np.uint8)
         return codes
+
+
+def _traffic(trees: Trees, rows: Array) -> Array:
+    """Return (nodes,) the share of `rows` that meets each fork in the top levels."""
+    traffic, nodes = np.zeros(len(trees.column)), trees.roots.repeat(len(rows))
+    for _ in range(MOST_TESTS):
+        np.add.at(traffic, nodes, 1 / len(rows))
+        high = rows[np.arange(len(rows)), trees.column[nodes]] > trees.threshold[nodes]
+        nodes = trees.children[nodes, high.view(np.uint8)]
+    return np.where(trees.column == LEAF, 0, traffic)

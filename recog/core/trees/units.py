@@ -19,12 +19,14 @@ class Units:
     """
 
     def __init__(self, rows: Array) -> None:
+        rows = np.array(rows, order="F")
         low, high = np.nan_to_num([np.fmin.reduce(rows), np.fmax.reduce(rows)])
         self._origin = np.clip(0, low, high)
         size = np.maximum(high - self._origin, self._origin - low)
         self._scale = np.ldexp(1.0, np.minimum(64 - np.frexp(size)[1], 1000))
-        self.rows = np.empty(rows.shape, dtype=np.float32, order="F")
-        np.multiply(rows - self._origin, self._scale, out=self.rows, casting="same_kind")
+        rows -= self._origin
+        rows *= self._scale
+        self.rows = rows.astype(np.float32)
 
     def steps(self, columns: Array) -> Array:
         """Return (d,) the least distance between two values of each of `columns`; 0 elsewhere."""
@@ -32,7 +34,8 @@ class Units:
         for column in columns.tolist():
             gaps = np.diff(np.sort(self.rows[:, column]))
             steps[column] = gaps[gaps > 0].min() if (gaps > 0).any() else 0
-        return steps / self._scale
+        steps /= self._scale
+        return steps
 
     def restored(self, trees: Trees, nudge: Array | float) -> Trees:
         """Return the trees in the user's units, each threshold raised by its column's `nudge`.

@@ -1,8 +1,9 @@
 """Batches of rows down crisp trees, level by level."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,13 +23,31 @@ DROP_SHARE = 0.7
 
 
 class _Block(NamedTuple):
-    """Rows, and the same in one dimension: `rows[r, c]` is `cells[offsets[r] + c * stride]`."""
+    """Rows, and the same in one dimension: `rows[r, c]` is `cells[offset of r + c * stride]`."""
 
     rows: Array
     cells: Array
-    offsets: Array
     stride: int
     may_have_gaps: bool
+
+    @classmethod
+    def of(cls, rows: Array) -> Self:
+        by_column = rows.strides[0] < rows.strides[1] and len(rows) > 1
+        rows = np.asarray(rows, order="F" if by_column else "C")
+        cells = rows.ravel("K")
+        # A dot product finds NaN, and is also the fastest way to pull the cells into cache.
+        gaps = rows.dtype.kind == "f" and math.isnan(np.vdot(cells, cells))
+        return cls(rows, cells, len(rows) if by_column else 1, gaps)
+
+    def offsets(self, times: int) -> Array:
+        """Return where each row starts, `times` over."""
+        step = self.rows.shape[1] if self.stride == 1 else 1
+        offsets = np.arange(0, len(self.rows) * step, step)
+        return offsets if times == 1 else np.tile(offsets, times)
+
+    def with_gaps(self) -> Array | slice:
+        """Select the rows that begin at the roots, since the tops of trees know two sides only."""
+        return np.flatnonzero(np.isnan(self.rows).any(axis=1)) if self.may_have_gaps else slice(0)
 
 
 class Walk:
@@ -53,13 +72,9 @@ class Walk:
         self._threshold = np.where(self._onward, trees.threshold[target], np.inf)
         self._low = np.where(self._onward, 2 * forks.cumsum()[target] - 2, edges)
         self._missing = self._edge_to[trees.children[target, MISSING]]
-        self._outcome = trees.outcome[target].astype(np.intp)
+        self._outcome = np.where(self._onward, -1, trees.outcome[target]).astype(np.intp)
         self._roots = self._edge_to[trees.roots, None]
-
-    @cached_property
-    def _shortcut(self) -> tuple[Shortcut, Array]:
-        shortcut = Shortcut(self._trees)
-        return shortcut, self._edge_to[shortcut.exits]
+        self._shortcut: Shortcut | None = None
 
     @cached_property
     def _crowns(self) -> tuple[Tests, list[tuple[Crown, Array, Array]]]:
@@ -71,85 +86,69 @@ class Walk:
             crowns.append((crown, self._edge_to[crown.exits.ravel()], self._roots[few]))
         return tests, crowns
 
-    def outcomes(self, rows: Array) -> Iterator[tuple[slice, Array]]:
-        """Yield slices of the rows, each with its (some trees, rows) outcomes."""
-        size = BLOCK_ROWS
-        if len(self._roots) == 1:
-            size = min(max(size, BLOCK_CELLS // rows.shape[1]), 3 * size)
-        for start, block in zip(range(0, len(rows), size), _blocks(rows, size), strict=True):
-            for edges in self._starts(block):
-                found = self._outcome.take(self._walk(edges, block), None, None, "clip")
-                yield slice(start, start + size), found.reshape(edges.shape)
+    def one_tree(self, rows: Array) -> Array:
+        """Return the (n,) outcomes in the only tree."""
+        size = min(max(BLOCK_ROWS, BLOCK_CELLS // rows.shape[1]), 3 * BLOCK_ROWS)
+        outcomes = np.empty(len(rows), dtype=np.intp)
+        for start in range(0, len(rows), size):
+            block = _Block.of(rows[start : start + size])
+            outcomes[start : start + size] = self._walk(self._past_shortcut(block), block)
+        return outcomes
 
-    def _starts(self, block: _Block) -> Iterator[Array]:
+    def _past_shortcut(self, block: _Block) -> Array:
+        rows = block.rows
+        if len(rows) < MANY_ROWS:
+            return self._roots.repeat(len(rows))
+        # The first large batch shows which tests are busy. Answers do not depend on it.
+        self._shortcut = shortcut = self._shortcut or Shortcut(self._trees, rows)
+        edges = self._edge_to.take(shortcut.exits).take(shortcut.taken(rows))
+        edges[block.with_gaps()] = self._roots[0]
+        return edges
+
+    def all_trees(self, rows: Array) -> Iterator[tuple[slice, Array]]:
+        """Yield slices of the rows, each with its (some trees, rows) outcomes."""
+        for start in range(0, len(rows), BLOCK_ROWS):
+            block = _Block.of(rows[(part := slice(start, start + BLOCK_ROWS))])
+            for edges in self._past_crowns(block):
+                yield part, self._walk(edges.ravel(), block).reshape(edges.shape)
+
+    def _past_crowns(self, block: _Block) -> Iterator[Array]:
         """Yield, for a few trees at a time, the (trees, rows) edges where the walk begins."""
-        rows, count = block.rows, len(block.rows)
-        if count < MANY_ROWS:
+        if (count := len(block.rows)) < MANY_ROWS:
             size = BLOCK_ROWS * BLOCK_TREES // count
             for start in range(0, len(self._roots), size):
                 yield self._roots[start : start + size].repeat(count, axis=1)
             return
-        # The tops of the trees know two sides only, so rows with gaps begin at the roots.
-        gaps = np.isnan(rows).any(axis=1).nonzero()[0] if block.may_have_gaps else slice(0)
-        if len(self._roots) == 1:
-            shortcut, exits = self._shortcut
-            edges = exits.take(shortcut.taken(rows), None, None, "clip")
-            edges[gaps] = self._roots[0]
-            yield edges[None]
-            return
         tests, crowns = self._crowns
-        passed = tests.passed(rows)
+        passed, gaps = tests.passed(block.rows), block.with_gaps()
         for crown, exits, roots in crowns:
-            edges = exits.take(crown.taken(passed, count), None, None, "clip")
+            edges = exits.take(crown.taken(passed, count))
             edges[:, gaps] = roots
             yield edges
 
-    def _walk(self, starts: Array, block: _Block) -> Array:
-        """Return the edge at which each of the (trees, rows) walkers arrives, flattened.
-
-        "clip" never clips here. It only spares `take` its slower check of bounds.
-        """
-        edges, dropped = starts.ravel(), []
-        offsets = block.offsets if len(starts) == 1 else np.tile(block.offsets, len(starts))
+    def _walk(self, edges: Array, block: _Block) -> Array:
+        """Return the outcomes of walkers, of which there is a block's worth for each tree."""
+        offsets, dropped = block.offsets(len(edges) // len(block.rows)), []
         while True:
+            # A sample tells, almost free, whether it is time to look for the arrivals.
             sample = self._onward.take(edges[:: len(edges) // 128 + 1])
             if np.count_nonzero(sample) <= (DROP_SHARE * len(sample) if len(edges) > 256 else 0):
-                if not len(kept := self._onward.take(edges, None, None, "clip").nonzero()[0]):
+                outcomes = self._outcome.take(edges)
+                if not len(kept := (outcomes < 0).nonzero()[0]):
                     break
-                dropped.append((edges, kept))
-                edges = edges.take(kept, None, None, "clip")
-                offsets = offsets.take(kept, None, None, "clip")
-            places = self._column.take(edges, None, None, "clip")
+                dropped.append((outcomes, kept))
+                edges, offsets = edges.take(kept), offsets.take(kept)
+            places = self._column.take(edges)
             if block.stride != 1:
                 places *= block.stride
             places += offsets
-            values = block.cells.take(places, None, None, "clip")
-            ahead = self._low.take(edges, None, places, "clip")
-            ahead += values > self._threshold.take(edges, None, None, "clip")
+            values = block.cells.take(places)
+            ahead = self._low.take(edges)
+            ahead += values > self._threshold.take(edges)
             if block.may_have_gaps and len(gaps := np.isnan(values).nonzero()[0]):
                 ahead[gaps] = self._missing[edges[gaps]]
             edges = ahead
         for earlier, kept in reversed(dropped):
-            earlier[kept] = edges
-            edges = earlier
-        return edges
-
-
-def _blocks(rows: Array, size: int) -> Iterator[_Block]:
-    count, width = rows.shape
-    if rows.flags.f_contiguous and not rows.flags.c_contiguous:
-        cells = rows.T.ravel()
-        gaps = may_have_gaps(cells)
-        for start in range(0, count, size):
-            offsets = np.arange(start, min(start + size, count))
-            yield _Block(rows[start : start + size], cells, offsets, count, gaps)
-        return
-    offsets = np.arange(0, min(size, count) * width, width)
-    for start in range(0, count, size):
-        part = np.ascontiguousarray(rows[start : start + size])
-        yield _Block(part, part.ravel(), offsets[: len(part)], 1, may_have_gaps(part))
-
-
-def may_have_gaps(cells: Array) -> bool:
-    """Look for NaN by a dot product, which is also the fastest way to pull cells into cache."""
-    return cells.dtype.kind == "f" and bool(np.isnan(np.vdot(cells, cells)))
+            earlier[kept] = outcomes
+            outcomes = earlier
+        return outcomes
