@@ -12,25 +12,27 @@ import numpy as np
 import recog
 from benchmarks.harness import Result, duration, speed, timed
 from benchmarks.rules import peers, workloads
+from benchmarks.rules.workloads import tipper
 from recog import RuleBase
 
 ROWS = 200_000
+_SCALED = "set implication = product\n"
 
 #: What, the rules, the target, and whether one row is timed too.
 WORKLOADS = (
-    ("(a) Mamdani, 3 rules", workloads.tipper(), 20, True),
+    ("(a) Mamdani, 3 rules", tipper(), 20, True),
     ("(b) Mamdani, 81 rules", workloads.mamdani_grid(), 100, True),
     ("(c) Sugeno, 81 rules", workloads.sugeno_grid(), 30, True),
     ("(d) 16 inputs, 200 rules, 5 classes", workloads.classifier(), 25, True),
-    ("(a) with Gaussian output terms", workloads.tipper(curved=True), 3, False),
+    ("(a) with Gaussian output terms", tipper(curved=True), 3, False),
     ("(b) with Gaussian output terms", workloads.mamdani_grid(curved=True), 3, False),
-    ("(a) with product implication", "set implication = product\n" + workloads.tipper(), 2, False),
-    ("(a) by bisector", workloads.tipper(options=" (defuzzifier = bisector)"), 2, False),
-    ("(a) by mean of maximum", workloads.tipper(options=" (defuzzifier = mean_of_maximum)"), 2, False),
-    ("(a) with aggregation = probor", workloads.tipper(options=" (aggregation = probor)"), 2, False),
-    ("(a) with Gaussian terms, scaled", "set implication = product\n" + workloads.tipper(True), 2, False),
-    ("(a) with Gaussian terms, by bisector", workloads.tipper(True, " (defuzzifier = bisector)"), 2, False),
-)  # fmt: skip
+    ("(a) with product implication", _SCALED + tipper(), 2, False),
+    ("(a) by bisector", tipper("defuzzifier = bisector"), 2, False),
+    ("(a) by mean of maximum", tipper("defuzzifier = mean_of_maximum"), 2, False),
+    ("(a) with aggregation = probor", tipper("aggregation = probor"), 2, False),
+    ("(a) with Gaussian terms and product implication", _SCALED + tipper(curved=True), 2, False),
+    ("(a) with Gaussian terms, by bisector", tipper("defuzzifier = bisector", True), 2, False),
+)
 
 
 def run(reference: Path | None) -> Iterator[Result]:
@@ -77,7 +79,7 @@ def _sweep() -> Iterator[Result]:
             {one.name: rng.uniform(*one.range, sizes[-1]) for one in rules.model.inputs}
         )
         call = getattr(rules, method)
-        times = [timed(lambda X=frame[:size], call=call: call(X))[0] for size in sizes]  # noqa: B008
+        times = [timed(lambda X=frame[:size], call=call: call(X))[0] for size in sizes]
         counts = " / ".join(f"{size:,}" for size in sizes)
         yield Result(
             f"{method}, {rules.source}, frames of {counts} rows", " / ".join(map(duration, times))

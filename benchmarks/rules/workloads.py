@@ -31,14 +31,14 @@ def _grid(inputs: int) -> list[str]:
     return [_all_of(enumerate(terms)) for terms in product(range(3), repeat=inputs)]
 
 
-def tipper(curved: bool = False, options: str = "") -> str:
+def tipper(option: str = "", curved: bool = False) -> str:
     """Workload (a): Mamdani, 2 inputs, 3 rules."""
     rules = [
         "if x0 is t0 or x1 is t0 then y is o0",
         "if x0 is t1 then y is o1",
         "if x0 is t2 or x1 is t2 then y is o2",
     ]
-    return "\n".join([*_inputs(2), _output(3, curved, options), *rules])
+    return "\n".join([*_inputs(2), _output(3, curved, option and f" ({option})"), *rules])
 
 
 def mamdani_grid(curved: bool = False, inputs: int = 4) -> str:

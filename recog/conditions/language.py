@@ -108,12 +108,13 @@ class Language:
         else:
             word = re.match(r"\w{1,40}|[<>=!&|]{1,2}|(?s:.)", text[position:])
             found = f'"{word[0]}"' if word and word[0].isprintable() else repr(text[position])
-        message = f"Expected {self._either(error.interactive_parser.accepts())}, but found {found}."
+        expected = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
+        message = f"Expected {self._either(expected)}, but found {found}."
         return " ".join([message, *hints[:1]]), position
 
     def _misspelt_keyword(self, text: str, start: int, position: int) -> tuple[str, int] | None:
         """Find a word at or just before a mistake that a keyword can replace to get past it."""
-        keywords = [word for terminal in self._parser.terminals if (word := _keyword(terminal))]
+        keywords = list(filter(None, map(_keyword, self._parser.terminals)))
         words = _WORD.finditer(text, max(start, position - 200), position + 40)
         best, furthest = None, 1.0
         for word in reversed([word for word in words if word.start() <= position][-3:]):

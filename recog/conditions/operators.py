@@ -28,15 +28,15 @@ def _ufuncs(**formulas: Operator) -> dict[str, Operator]:
 _TINY = np.finfo(np.float64).tiny
 
 
-def _lukasiewicz(a: Array, b: Array) -> Array:
+def _lukasiewicz(a: Array, b: Array) -> Any:
     return np.maximum(a + b - 1, 0)
 
 
-def _einstein_product(a: Array, b: Array) -> Array:
+def _einstein_product(a: Array, b: Array) -> Any:
     return a * b / (1 + (1 - a) * (1 - b))
 
 
-def _hamacher_product(a: Array, b: Array) -> Array:
+def _hamacher_product(a: Array, b: Array) -> Any:
     return a * b / np.maximum(a + b - a * b, _TINY)
 
 
@@ -53,11 +53,11 @@ def _probor(a: Array, b: Array, out: Array | None = None) -> Array:
     return total
 
 
-def _bounded_sum(a: Array, b: Array) -> Array:
+def _bounded_sum(a: Array, b: Array) -> Any:
     return np.minimum(a + b, 1)
 
 
-def _einstein_sum(a: Array, b: Array) -> Array:
+def _einstein_sum(a: Array, b: Array) -> Any:
     return (a + b) / (1 + a * b)
 
 
@@ -74,11 +74,11 @@ def _nilpotent_max(a: Array, b: Array) -> Array:
     return np.where(a + b < 1, np.maximum(a, b), 1.0)
 
 
-def _cube(a: Array) -> Array:
+def _cube(a: Array) -> Any:
     return a * a * a
 
 
-def intensified(a: Array) -> Array:
+def intensified(a: Array) -> Any:
     """Zadeh's contrast intensification: degrees move away from one half."""
     return np.where(a <= 0.5, 2 * a * a, 1 - 2 * (1 - a) ** 2)
 

@@ -74,8 +74,8 @@ GOES_ON.3: /{_BREAK}(?={_GOES_ON})/
 
 #: Words that a name must be quoted to be, in either kind of file.
 RESERVED = frozenset(
-    "always and block extremely from goto if in indeed inf input is missing node not on or "  # noqa: SIM905
-    "otherwise output seldom set somewhat then use very with".split()
+    "always and block extremely from goto if in indeed inf input is missing nan node not on "  # noqa: SIM905
+    "or otherwise output seldom set somewhat then use very with".split()
 )
 
 _HINTS = {

@@ -57,7 +57,7 @@ def _points(x: Array, xs: tuple[float, ...], degrees: tuple[float, ...]) -> Arra
     return degree
 
 
-def _gaussian(x: Array, mean: Array, deviation: Array) -> Array:
+def _gaussian(x: Array, mean: Array, deviation: Array) -> Any:
     degree = x - mean
     degree *= math.sqrt(0.5) / deviation
     degree *= degree
@@ -68,15 +68,15 @@ def _gaussian2(x: Array, left: Array, rise: Array, right: Array, fall: Array) ->
     return _gaussian(np.minimum(x, left), left, rise) * _gaussian(np.maximum(x, right), right, fall)
 
 
-def _bell(x: Array, centre: Array, width: Array, slope: Array) -> Array:
+def _bell(x: Array, centre: Array, width: Array, slope: Array) -> Any:
     return 1 / (1 + np.abs((x - centre) / width) ** (2 * slope))
 
 
-def _sigmoid(x: Array, centre: Array, slope: Array) -> Array:
+def _sigmoid(x: Array, centre: Array, slope: Array) -> Any:
     return 1 / (1 + np.exp((centre - x) * slope))
 
 
-def _sigmoid_difference(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Array:
+def _sigmoid_difference(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Any:
     return np.abs(_sigmoid(x, left, rise) - _sigmoid(x, right, fall))
 
 
@@ -92,15 +92,15 @@ def _pi(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Array:
     return _smooth(x, left, rise) * _smooth(x, right, fall)
 
 
-def _cosine(x: Array, centre: Array, width: Array) -> Array:
+def _cosine(x: Array, centre: Array, width: Array) -> Any:
     return 0.5 + 0.5 * np.cos(np.pi * np.minimum(2 * np.abs(x - centre) / width, 1))
 
 
-def _spike(x: Array, centre: Array, width: Array) -> Array:
+def _spike(x: Array, centre: Array, width: Array) -> Any:
     return np.exp(-10 * np.abs(x - centre) / width)
 
 
-def _concave(x: Array, half: Array, top: Array) -> Array:
+def _concave(x: Array, half: Array, top: Array) -> Any:
     return 1 / (1 + np.maximum((top - x) / (top - half), 0))
 
 

@@ -61,7 +61,7 @@ class _Probes:
 
     def __init__(self, engine: Engine) -> None:
         self._reader = reader = engine.reader
-        marks = defaultdict(set)
+        marks: dict[str, set[float]] = defaultdict(set)
         for name, declared in reader.inputs.items():
             marks[name].update(mark for term in declared.terms for mark in landmarks(term))
         for test in (test for one in engine.model.conditions for test in tests_in(one)):
@@ -84,7 +84,7 @@ class _Probes:
         return np.array([rng.choice(values, most) for values in self.values])
 
     def example(self, rows: Array, found: Array) -> str:
-        """Spell the plainest of the rows in a mask: the one with the fewest values on a landmark."""
+        """Spell the row in a mask that has the fewest values on a landmark."""
         rows = rows[:, found]
         plain = [
             np.isin(row, own[: len(own) // 2]) for row, own in zip(rows, self.values, strict=True)
@@ -123,7 +123,7 @@ def _gaps(model: RuleSet, probes: _Probes, rows: Array, firing: Array) -> Iterat
             concluding[conclusion.output].append(index)
     places = {output.name: output.at for output in model.outputs}
     for target, rules in concluding.items():
-        if (silent := ~firing[rules].any(axis=0)).any():
+        if (silent := firing[rules].max(axis=0) == 0).any():
             what = "no rule" if target is None else f'no rule for "{target}"'
             yield (
                 f"Gap: {what} fires at {probes.example(rows, silent)}.",
@@ -174,8 +174,8 @@ def _ties(engine: Engine, probes: _Probes, rows: Array, firing: Array) -> Iterat
             if named[earlier].isdisjoint(named[later]) and not same:
                 example = probes.example(rows, (firing[earlier] == 1) & (firing[later] == 1))
                 yield (
-                    f"Contradiction: this rule and line {rules[earlier].at[0]} both hold in full at "
-                    f"{example}. Such a row is rejected as ambiguous.",
+                    f"Contradiction: this rule and line {rules[earlier].at[0]} both hold in full "
+                    f"at {example}. Such a row is rejected as ambiguous.",
                     rules[later].at,
                 )
                 break

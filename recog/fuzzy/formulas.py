@@ -82,6 +82,8 @@ class FormulaBuilder(Builder):
         return self._call("^", value, exponent)
 
     def variable(self, name: Token) -> Formula:
+        if (name.type, name) == ("NAME", "nan"):
+            return math.nan
         return Variable(str(name), at=place(name))
 
     def call(self, name: Token, *arguments: Formula) -> Formula:

@@ -95,6 +95,11 @@ class RuleSet:
     role: str = "tell_apart"
 
     @property
+    def variables(self) -> list[Input | Output]:
+        """The declared inputs, then the outputs."""
+        return [*self.inputs, *self.outputs]
+
+    @property
     def rules(self) -> list[Rule]:
         """The rules of all blocks, in order."""
         return [rule for block in self.blocks for rule in block.rules]

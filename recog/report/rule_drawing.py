@@ -99,7 +99,7 @@ class _Space:
 
     def known(self, declared: Input) -> Array:
         values = self.values(declared)
-        return values[np.isfinite(values)]
+        return values.compress(np.isfinite(values))
 
     def span(self, declared: Input) -> tuple[float, float]:
         marks = [Term("", "singleton", (value,)) for value in self.thresholds[declared.name]]

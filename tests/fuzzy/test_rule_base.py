@@ -87,11 +87,31 @@ def test_iris_on_frames_and_arrays():
 @pytest.mark.parametrize(
     ("name", "rows", "labels"),
     [
-        ("age", [[5], [15], [30], [64.5], [80], [200]], "child teenager young_adult middle_aged senior reject"),
-        ("athletes", [[155, 50], [172, 60], [205, 105], [185, 160], [179, 80], [210, 50]], "jockey distance_runner basketball_player sumo_wrestler footballer reject"),
-        ("fruit", [[5, 0.7, 0.9, 7], [355, 0.6, 0.95, 2], [350, 0.15, 0.72, 2], [55, 0.9, 0.2, 18], [30, 0.8, 1, 8], [110, 0.6, 1, 8], [240, 0.5, 1, 1]], "tomato cherry bruised_cherry banana orange apple reject"),
+        (
+            "age",
+            [[5], [15], [30], [64.5], [80], [200]],
+            "child teenager young_adult middle_aged senior reject",
+        ),
+        (
+            "athletes",
+            [[155, 50], [172, 60], [205, 105], [185, 160], [179, 80], [210, 50]],
+            "jockey distance_runner basketball_player sumo_wrestler footballer reject",
+        ),
+        (
+            "fruit",
+            [
+                [5, 0.7, 0.9, 7],
+                [355, 0.6, 0.95, 2],
+                [350, 0.15, 0.72, 2],
+                [55, 0.9, 0.2, 18],
+                [30, 0.8, 1, 8],
+                [110, 0.6, 1, 8],
+                [240, 0.5, 1, 1],
+            ],
+            "tomato cherry bruised_cherry banana orange apple reject",
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_bundled_rules(name, rows, labels):
     assert recog.load(f"recog:{name}.rules").predict(rows).tolist() == labels.split()
 

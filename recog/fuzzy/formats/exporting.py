@@ -26,18 +26,20 @@ from recog.conditions.printing import condition_text, number_text
 from recog.conditions.shapes import SHAPES, landmarks, membership
 from recog.core.errors import RecogError
 from recog.fuzzy.formats.polylines import from_points
-from recog.fuzzy.inference.knots import corners, lines
 from recog.fuzzy.formats.vocabulary import FUZZYLITE_SHAPES, Spelling, fuzzylite_hedges, refusal
-from recog.fuzzy.formulas import Call, Formula, Variable, coefficients_of, formula_text
+from recog.fuzzy.formulas import FUNCTIONS, Call, Formula, Variable, coefficients_of, formula_text
+from recog.fuzzy.inference.knots import corners, lines
 from recog.fuzzy.model import Block, Conclusion, Expression, Output, Rule, RuleSet
 
 #: The output whose terms stand for the classes.
 CLASS_OUTPUT = "class"
 DUAL_NORMS = dict(zip(T_NORMS, S_NORMS, strict=True))
 
-_KEYWORDS = frozenset(
-    "accu act and any default end_ruleblock extremely function if inf is lock method nan not or "  # noqa: SIM905
-    "range rule seldom somewhat term then very with".split()
+#: fuzzylite takes the names of its functions for keywords, even in a rule.
+_KEYWORDS = frozenset(FUNCTIONS).union(
+    "accu act and any default enabled end_ruleblock extremely function if inf is lock method nan "  # noqa: SIM905
+    "not or range rule seldom somewhat term then very with "
+    "acosh asinh atanh eq fabs fmod ge gt le log1p lt neq round".split()
 )
 
 
@@ -72,6 +74,10 @@ class Portable:
             if not isinstance(test, Is):
                 self._inputs.setdefault(test.input, Input(test.input))
         columns = {name: one.column or name for name, one in self._inputs.items()}
+        formulas = (getattr(term, "formula", 0.0) for one in outputs for term in one.terms)
+        if any(coefficients_of(formula) is None for formula in formulas):
+            # In fuzzylite's functions, x is taken. Columns match whatever their underscores.
+            columns = {name: "_x" if text == "x" else text for name, text in columns.items()}
         self._names = self._spelled(columns | {output.name: output.name for output in outputs})
         blocks = tuple(map(self._block, model.blocks))
         inputs = tuple(self._variable(one, column=None) for one in self._inputs.values())
@@ -272,16 +278,11 @@ def infix(formula: Formula, functions: Mapping[str, str] | None = None) -> str:
     """Spell a formula with no minus sign before a single operand, which fuzzylite cannot read."""
 
     def restated(part: Formula) -> Formula:
-        if isinstance(part, Call) and part.function != "-":
-            function = (functions or {}).get(part.function, part.function)
-            return Call(function, tuple(map(restated, part.arguments)))
-        negative = isinstance(part, Call) or (isinstance(part, float) and part < 0)
-        if not negative:
-            return part
-        return Call(
-            "+",
-            (0.0, Call("-", (restated(part.arguments[0]),)) if isinstance(part, Call) else part),
-        )
+        if not isinstance(part, Call):
+            return Call("+", (0.0, part)) if isinstance(part, float) and part < 0 else part
+        function = (functions or {}).get(part.function, part.function)
+        call = Call(function, tuple(map(restated, part.arguments)))
+        return Call("+", (0.0, call)) if function == "-" else call
 
     return formula_text(restated(formula))
 

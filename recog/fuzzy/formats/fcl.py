@@ -40,7 +40,7 @@ _LANGUAGE = Language(
     function: WORD ":=" FUNCTION formula
     range: RANGE ":=" "(" NUMBER ".." NUMBER ")" ";"
     entry: WORD (":" | ":=") (NUMBER | WORD) ("|" WORD)* ";"
-    !operator: ("AND" | "OR" | "ACT" | "ACCU" | "ENABLED") ":" WORD ";"
+    !operator: ("AND" | "OR" | "ACT" | "ACCU") ":" WORD ";"
     numbered: "RULE" WORD ":" rule [SEMICOLON]
     FUNCTION_BLOCK: "FUNCTION_BLOCK"
     FUNCTION: "FUNCTION"
@@ -96,7 +96,7 @@ class _Reader(Importer):
     def function(self, name: Token, kind: Token, formula: Formula) -> WrittenTerm:
         return WrittenTerm(name, kind, formula=formula)
 
-    def range(self, key: Token, *ends: Token) -> Any:  # type: ignore[override]
+    def range(self, key: Token, *ends: Token) -> Any:
         return key, bounded(*map(number, ends))
 
     def entry(self, key: Token, *values: Token) -> tuple[Token, Sequence[Token]]:
@@ -247,7 +247,7 @@ class _Assembly:
 
     def _block(self, part: _Part) -> Block:
         reader, rules = self._reader, part.only(Rule)
-        found = reader.keyed(part.entries, ("AND", "OR", "ACT", "ACCU", "ENABLED"))
+        found = reader.keyed(part.entries, ("AND", "OR", "ACT", "ACCU"))
         # The standard pairs the operators by De Morgan's law, so that one implies the other.
         disjunction = reader.named(found.get("OR"), FCL.s_norms, "operator", "")
         dual = next((both for both, either in DUAL_NORMS.items() if either == disjunction), "min")
@@ -259,7 +259,7 @@ class _Assembly:
                         f'Two kinds of ACCU for "{output}" are not supported.', place(word)
                     )
         return Block(
-            tuple(rules) if found.get("ENABLED", "").upper() != "FALSE" else (),
+            tuple(rules),
             Norms(conjunction, disjunction or DUAL_NORMS[conjunction]),
             reader.named(found.get("ACT"), FCL.t_norms, "activation", "min"),
             str(part.name or ""),

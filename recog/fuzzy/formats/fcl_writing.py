@@ -134,18 +134,17 @@ class _JFuzzyLogic(_Fuzzylite):
         for key, name in zip(("AND", "OR", "ACT", "ACCU"), chosen, strict=True):
             if name not in _JFUZZYLOGIC_NAMES:
                 raise refusal(f"the operator {name}", _JFUZZYLOGIC)
-            yield f"{key} : {'PROBOR' if (key, name) == ('ACCU', 'probor') else _JFUZZYLOGIC_NAMES[name]};"
+            word = "PROBOR" if (key, name) == ("ACCU", "probor") else _JFUZZYLOGIC_NAMES[name]
+            yield f"{key} : {word};"
 
     def rules(self, block: Block) -> list[str]:
         outputs = {output.name for output in self.model.outputs}
         for rule in block.rules:
-            tests = (
-                [test for test in tests_in(rule.condition) if isinstance(test, Is)]
-                if rule.condition
-                else []
-            )
+            assert rule.condition
+            tests = [test for test in tests_in(rule.condition) if isinstance(test, Is)]
             if any(test.input in outputs for test in tests):
                 raise refusal("a rule that tests an output", _JFUZZYLOGIC)
-            if any(one.hedges not in ((), ("not",)) for one in (*tests, *rule.conclusions)):
+            hedges = {test.hedges for test in tests} | {one.hedges for one in rule.conclusions}
+            if hedges - {(), ("not",)}:
                 raise refusal("a hedge", _JFUZZYLOGIC)
         return [f"{rule_words(rule, 'FCL', ', ', str.upper)};" for rule in block.rules]

@@ -21,7 +21,7 @@ from recog.fuzzy.formats.exporting import (
 from recog.fuzzy.formats.vocabulary import FIS, FUZZYLITE_FIS_SHAPES, MATLAB_SHAPES, refusal
 from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Block, Expression, Output, Rule, RuleSet
 
-#: The hedges that the hundredths of a term's number stand for. Any other code is a power, in tenths.
+#: The hedges in the hundredths of a term's number. Any other code is a power, in tenths.
 OCTAVE_CODES: dict[int, tuple[Hedge, ...]] = {
     0: (), 5: ("somewhat",), 20: ("very",), 30: ("extremely",), 40: ("very", "very"),
 }  # fmt: skip
@@ -40,10 +40,10 @@ def write(model: RuleSet) -> str:
     codes = FUZZYLITE_CODES if fuzzylite else OCTAVE_CODES
     rows = [_row(part, model, codes) for rule in block.rules for part in _flat(rule, model, block)]
     sections = {"System": list(_system(model, block, len(rows), "6.0" if fuzzylite else "2.0"))}
-    inputs = [unclamped(declared, model, "FIS") for declared in model.inputs]
-    for kind, variables in (("Input", inputs), ("Output", model.outputs)):
-        for index, variable in enumerate(variables, 1):
-            sections[f"{kind}{index}"] = list(_variable(variable, model.inputs))
+    for index, declared in enumerate(model.inputs, 1):
+        sections[f"Input{index}"] = list(_variable(unclamped(declared, model, "FIS"), model.inputs))
+    for index, output in enumerate(model.outputs, 1):
+        sections[f"Output{index}"] = list(_variable(output, model.inputs))
     paragraphs = [
         "\n".join([f"[{title}]", *lines]) for title, lines in {**sections, "Rules": rows}.items()
     ]
@@ -176,7 +176,7 @@ def _unnested(condition: Any) -> Condition:
         return test
     operands: list[Condition] = []
     for operand in map(_unnested, condition.operands):
-        operands += operand.operands if isinstance(operand, type(condition)) else [operand]  # type: ignore[attr-defined]
+        operands += operand.operands if isinstance(operand, type(condition)) else [operand]
     return type(condition)(tuple(operands))
 
 

@@ -188,7 +188,7 @@ def write(model: RuleSet) -> str:
     portable = Portable(model, "FLL")
     model = portable.model
     lines = [*(f"# {note}" for note in portable.notes), "Engine: rules"]
-    for variable in (*model.inputs, *model.outputs):
+    for variable in model.variables:
         lines.append(f"{type(variable).__name__}Variable: {variable.name}")
         lines += [f"  {key}: {value}" for key, value in _properties(variable)]
         lines += [

@@ -135,9 +135,8 @@ def exported(model: RuleSet, resolution: int) -> Any:
         variables[output.name] = control.Consequent(
             _universe(output, resolution), output.name, _method(output)
         )
-    declared: list[Any] = [*model.inputs, *model.outputs]
-    for variable in declared:
-        for term in variable.terms:
+    for variable in model.variables:
+        for term in (term for term in variable.terms if isinstance(term, Term)):
             variables[variable.name][term.name] = membership(
                 term, variables[variable.name].universe
             )

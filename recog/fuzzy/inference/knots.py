@@ -32,13 +32,13 @@ def are_straight(terms: Sequence[Term], span: Span) -> bool:
     """Whether the terms are made of few enough straight lines to be integrated exactly."""
     straight = all(SHAPES[term.shape].straight for term in terms)
     few = len(corners(terms, span)) <= MAX_CORNERS
-    return straight and few and overlap(terms, span) <= MAX_OVERLAP
+    return straight and few and overlap(list(set(terms)), span) <= MAX_OVERLAP
 
 
 def overlap(terms: Sequence[Term], span: Span) -> int:
-    """Return the most distinct terms that are above zero at one point."""
+    """Return the most terms that are above zero at one point."""
     points = gauss_points(corners(terms, span))
-    return int(np.max(sum(membership(term, points) > 0 for term in set(terms))))
+    return int(np.max(sum(membership(term, points) > 0 for term in terms)))
 
 
 def gauss_points(knots: Array) -> Array:
@@ -94,16 +94,15 @@ def straight_knots(terms: Sequence[Term], span: Span) -> Array:
 def fine_knots(terms: Sequence[Term], span: Span, density: int, graded: bool = True) -> Array:
     """Return knots that follow curves: about `density` from each landmark to the next.
 
-    They thin out in the tails. If `graded`, they crowd at the landmarks, where a term that is clipped very low
-    turns into a step.
+    They thin out in the tails. If `graded`, they crowd at the landmarks, where a term that is
+    clipped very low turns into a step.
     """
     marks, scales = [*span], [span[1] - span[0]] * 2
     for term in terms:
         own = np.unique(landmarks(term))
         gaps = np.diff(own, prepend=-np.inf, append=np.inf)
-        if (
-            len(own) * len(terms) <= _MOST_MARKS and len(own) <= MAX_CORNERS // 8
-        ):  # A long list of points is fine enough as it is.
+        # A long list of points is fine enough as it is.
+        if len(own) <= min(MAX_CORNERS // 8, _MOST_MARKS // len(terms)):
             marks += own.tolist()
             scales += np.minimum(np.minimum(gaps[:-1], gaps[1:]), scales[0]).tolist()
     at, scale = np.array(marks), np.array(scales)

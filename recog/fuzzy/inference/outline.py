@@ -14,6 +14,8 @@ from recog.fuzzy.inference import knots
 from recog.fuzzy.inference.knots import Span
 from recog.fuzzy.model import Output
 
+#: Corners grow with the square of the conclusions that overlap. Past this, they are sampled.
+MAX_EXACT_OVERLAP = 12
 _DENSITY = 32
 _BLOCK_CELLS = 2**15
 #: Heights this close to the greatest, relative to it, are the maximum too.
@@ -22,9 +24,15 @@ _TOLERANCE = 1e-9
 _BENDS = {"min": (False,), "bounded_difference": (True,), "nilpotent_min": (False, True)}
 
 
-def stays_straight(implications: set[str], aggregation: str) -> bool:
-    """Whether the operators make an outline of straight lines from straight terms."""
-    return implications in ({"min"}, {"product"}) and aggregation in ("max", "sum", "bounded_sum")
+def is_exact(concluded: Sequence[tuple[Term, str]], span: Span, aggregation: str) -> bool:
+    """Whether the outline is made of straight lines, with few enough corners to find them all."""
+    terms = [term for term, _ in concluded]
+    return (
+        {implication for _, implication in concluded} in ({"min"}, {"product"})
+        and aggregation in ("max", "sum", "bounded_sum")
+        and knots.are_straight(terms, span)
+        and knots.overlap(terms, span) <= MAX_EXACT_OVERLAP
+    )
 
 
 class Outline:
@@ -34,9 +42,7 @@ class Outline:
         self._output, self._concluded, self._span = output, concluded, span
         self._terms = terms = list(dict.fromkeys(term for term, _ in concluded))
         self._implications = {implication for _, implication in concluded}
-        self._exact = knots.are_straight(terms, span) and stays_straight(
-            self._implications, output.aggregation
-        )
+        self._exact = is_exact(concluded, span, output.aggregation)
         self._by_maximum = output.defuzzifier.endswith("maximum")
         if self._exact:
             self._knots = knots.straight_knots(terms, span)
@@ -90,7 +96,7 @@ class Outline:
 
     def __call__(self, strengths: Array, _: Mapping[str, Array]) -> Array:
         width = len(self._knots) + len(self._pairs) + sum(len(one[0]) for one in self._slopes)
-        return in_blocks(self._defuzzified, strengths.T, max(1, _BLOCK_CELLS // width))
+        return in_blocks(self._defuzzified, strengths.T, max(8, _BLOCK_CELLS // width))
 
     def _defuzzified(self, strengths: Array) -> Array:
         """Return the result for (n, concluded) strengths."""
@@ -142,7 +148,7 @@ def _with_peaks(terms: Sequence[Term], cuts: Array) -> Array:
     """Add the highest point of each term, which for some shapes is no landmark."""
     peaks = []
     for term in terms:
-        top = membership(term, cuts).argmax()
+        top = int(membership(term, cuts).argmax())
         near = np.linspace(cuts[max(top - 1, 0)], cuts[min(top + 1, len(cuts) - 1)], 1001)
         if (heights := membership(term, near)).max() > membership(term, cuts[top]) * (
             1 + _TOLERANCE

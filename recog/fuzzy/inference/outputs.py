@@ -16,7 +16,7 @@ from recog.fuzzy.inference.centroid import (
     TabledCentroid,
 )
 from recog.fuzzy.inference.knots import MAX_OVERLAP, Span, are_straight, overlap
-from recog.fuzzy.inference.outline import Outline, stays_straight
+from recog.fuzzy.inference.outline import Outline, is_exact
 from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Expression, Output
 
 #: From (concluded, n) strengths and the values of variables to (n,), NaN where nothing fired.
@@ -32,28 +32,32 @@ def defuzzifier(output: Output, concluded: Sequence[tuple[Any, str]]) -> Defuzzi
         return Tsukamoto(terms)
     if not terms or output.defuzzifier not in OUTLINE_DEFUZZIFIERS:
         return Sugeno(terms, averaged=output.defuzzifier == "weighted_average")
-    span, implications = output.range, {implication for _, implication in concluded}
-    assert span
+    assert output.range
     with np.errstate(all="ignore"):
-        if output.defuzzifier == "centroid" and len(implications) == 1:
-            if centroid := _quick_centroid(terms, span, *implications, output.aggregation):
-                return centroid
-        return Outline(output, concluded, span)
+        quick = output.defuzzifier == "centroid" and _quick_centroid(
+            concluded, output.range, output.aggregation
+        )
+        return quick or Outline(output, concluded, output.range)
 
 
 def _quick_centroid(
-    terms: Sequence[Term], span: Span, implication: str, aggregation: str
+    concluded: Sequence[tuple[Term, str]], span: Span, aggregation: str
 ) -> Defuzzifier | None:
-    straight, stacked = are_straight(terms, span), aggregation == "sum"
+    terms = [term for term, _ in concluded]
+    implication, *others = {implication for _, implication in concluded}
+    stacked = aggregation == "sum"
+    if others or implication not in _SMOOTH:
+        return None
     if stacked and implication == "product":
         return ScaledCentroid(terms, span)
     if implication == "min" and (
         stacked or (aggregation == "max" and overlap(terms, span) <= MAX_OVERLAP)
     ):
-        return (ExactCentroid if straight else TabledCentroid)(terms, span, stacked)
-    if implication in _SMOOTH and not (straight and stays_straight({implication}, aggregation)):
-        return SampledCentroid(terms, span, implication, aggregation)
-    return None
+        tables = ExactCentroid if are_straight(terms, span) else TabledCentroid
+        return tables(terms, span, stacked)
+    if is_exact(concluded, span, aggregation):
+        return None
+    return SampledCentroid(terms, span, implication, aggregation)
 
 
 class Sugeno:

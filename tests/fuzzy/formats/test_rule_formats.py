@@ -67,11 +67,14 @@ SUGENO = ("triangle(0, 2, 5)", "3", "bell(8, 2, 3)")
         ("0..10:", "0..10 (aggregation = sum, defuzzifier = bisector):"),
         ("if damp is wet", "if damp > 50 and heat <= -1.5"),
         ("if damp is wet", "if not (damp is dry or heat is not hot)"),
-        ("(outside = keep): cold = below(10, 20), hot = gaussian(35, 8)", "(outside = clamp): cold = triangle(0, 0, 20), hot = triangle(10, 40, 40)"),
+        (
+            "(outside = keep): cold = below(10, 20), hot = gaussian(35, 8)",
+            "(outside = clamp): cold = triangle(0, 0, 20), hot = triangle(10, 40, 40)",
+        ),
         (*SUGENO, "0.2 * heat - damp + 1"),
         (*SUGENO, "-log(damp + 20) * -2"),
     ],
-)  # fmt: skip
+)
 def test_translations_keep_the_answers(pairs, target):
     rules = changed("rules", *pairs)
     assert_same_outputs(translated(rules, *target), rules)
@@ -81,12 +84,21 @@ def test_translations_keep_the_answers(pairs, target):
 @pytest.mark.parametrize(
     "shape",
     [
-        "s_curve(5, 30)", "z_curve(5, 30)", "pi_curve(0, 9, 12, 30)", "gaussian2(9, 2, 20, 5)",
-        "sigmoid_difference(5, 1, 30, 2)", "sigmoid_product(5, 1, 30, -2)", "cosine(20, 30)",
-        "spike(20, 30)", "concave(10, 20)", "rectangle(5, 9)", "above(9, 9)", "above(5, 30) with 0.5",
+        "s_curve(5, 30)",
+        "z_curve(5, 30)",
+        "pi_curve(0, 9, 12, 30)",
+        "gaussian2(9, 2, 20, 5)",
+        "sigmoid_difference(5, 1, 30, 2)",
+        "sigmoid_product(5, 1, 30, -2)",
+        "cosine(20, 30)",
+        "spike(20, 30)",
+        "concave(10, 20)",
+        "rectangle(5, 9)",
+        "above(9, 9)",
+        "above(5, 30) with 0.5",
         "points(0, 0.2, 9, 1, 30, 0.5)",
     ],
-)  # fmt: skip
+)
 def test_every_shape_is_translated(shape, language):
     rules = changed("rules", "gaussian(35, 8)", shape, "is hot", "is not very hot")
     assert_same_outputs(translated(rules, language), rules)
@@ -103,18 +115,75 @@ def test_classes_become_an_output(target):
     ("language", "pairs", "native"),
     [
         ("fll", ("is hot", "is extremely hot"), ("is hot", "is indeed hot")),
-        ("fis", ("2 -1,", "2.3 -1.15,"), ("is hot", "is extremely hot", "not dry", "not power(1.5) dry")),
+        (
+            "fis",
+            ("2 -1,", "2.3 -1.15,"),
+            ("is hot", "is extremely hot", "not dry", "not power(1.5) dry"),
+        ),
         ("fis", ("2 -1,", "2.3 -1,", "2.0", "6.0"), ("is hot", "is indeed hot")),
         ("fcl", ("ACCU : MAX;", ""), ("0..10:", "0..10 (aggregation = sum):")),
-        ("fcl", ("AND : MIN", "AND : PROD"), ("input heat", "set and = product\nset or = probor\ninput heat")),
-        ("fcl", ("RANGE := (0 .. 10);", "", "GBELL 2 3 8", "GAUSS 8 1"), ("0..10:", "0..12:", "bell(8, 2, 3)", "gaussian(8, 1)")),
-        ("fcl", ("TRIAN 0 2 5", "3", "GBELL 2 3 8", "FUNCTION log(damp + 20)", "COG", "COGF"), (*SUGENO, "log10(damp + 20)", "0..10:", "(aggregation = max):")),
-        ("fis", ("'trimf',[0 2 5]", "'constant',[3]", "'gbellmf',[2 3 8]", "'linear',[2 0 1]", "centroid", "wtaver"), (*SUGENO, "2 * heat + 1")),
-        ("fll", ("lock-range: false", "lock-range: true"), ("40 (outside = keep)", "40 (outside = clamp)")),
-        ("fll", ("wet then fan is fast", "any then fan is very fast and fan is slow"), ("if damp is wet then fan is fast", "always fan is very fast and fan is very slow")),
-        ("fll", ("Centroid 200", "WeightedAverage Automatic", "Maximum\n  d", "none\n  d", "disjunction: Maximum", "disjunction: none", "Discrete 0 0 2 1 5 0", "Ramp 5 0", "Bell 8 2 3", "SShape 4 9"), ("0..10:", "(defuzzifier = tsukamoto):", "triangle(0, 2, 5)", "below(0, 5)", "bell(8, 2, 3)", "s_curve(4, 9)")),
+        (
+            "fcl",
+            ("AND : MIN", "AND : PROD"),
+            ("input heat", "set and = product\nset or = probor\ninput heat"),
+        ),
+        (
+            "fcl",
+            ("RANGE := (0 .. 10);", "", "GBELL 2 3 8", "GAUSS 8 1"),
+            ("0..10:", "0..12:", "bell(8, 2, 3)", "gaussian(8, 1)"),
+        ),
+        (
+            "fcl",
+            ("TRIAN 0 2 5", "3", "GBELL 2 3 8", "FUNCTION log(damp + 20)", "COG", "COGF"),
+            (*SUGENO, "log10(damp + 20)", "0..10:", "(aggregation = max):"),
+        ),
+        (
+            "fis",
+            (
+                "'trimf',[0 2 5]",
+                "'constant',[3]",
+                "'gbellmf',[2 3 8]",
+                "'linear',[2 0 1]",
+                "centroid",
+                "wtaver",
+            ),
+            (*SUGENO, "2 * heat + 1"),
+        ),
+        (
+            "fll",
+            ("lock-range: false", "lock-range: true"),
+            ("40 (outside = keep)", "40 (outside = clamp)"),
+        ),
+        (
+            "fll",
+            ("wet then fan is fast", "any then fan is very fast and fan is slow"),
+            ("if damp is wet then fan is fast", "always fan is very fast and fan is very slow"),
+        ),
+        (
+            "fll",
+            (
+                "Centroid 200",
+                "WeightedAverage Automatic",
+                "Maximum\n  d",
+                "none\n  d",
+                "disjunction: Maximum",
+                "disjunction: none",
+                "Discrete 0 0 2 1 5 0",
+                "Ramp 5 0",
+                "Bell 8 2 3",
+                "SShape 4 9",
+            ),
+            (
+                "0..10:",
+                "(defuzzifier = tsukamoto):",
+                "triangle(0, 2, 5)",
+                "below(0, 5)",
+                "bell(8, 2, 3)",
+                "s_curve(4, 9)",
+            ),
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_file_keeps_its_own_tools_meaning(language, pairs, native):
     assert_same_outputs(changed(language, *pairs), changed("rules", *native))
 
