@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
@@ -40,6 +40,12 @@ def unread(table: Table, model: Any) -> Table:
     return table.without(needed_columns(model))
 
 
+def setting_aside(table: Table, model: Any, names: Sequence[str]) -> Table:
+    """Return the table without these columns, except those that the model asks for by name."""
+    rest = unread(table, model)
+    return table.without(name for name in names if name in rest)
+
+
 def find_label(table: Table, model: Any, guess: bool = True) -> str | None:
     """Return the column with a label's name or the model's classes, or else guess the last."""
     rest = unread(table, model)
@@ -50,7 +56,11 @@ def find_label(table: Table, model: Any, guess: bool = True) -> str | None:
     classes = getattr(model, "classes_", ())
     if len(classes):
         sample = rest.take(slice(None, None, len(rest) // _SAMPLE_ROWS + 1))
-        ends = dict.fromkeys([*rest.names[:_END_COLUMNS], *rest.names[-_END_COLUMNS:]])
+        # Any count or flag may look like numbered classes.
+        reach = 1 if _are_numbered(classes) else _END_COLUMNS
+        ends = [
+            n for n in dict.fromkeys([*table.names[:reach], *table.names[-reach:]]) if n in rest
+        ]
         found = [
             name for name in ends if _holds(_values(sample, name) or _values(rest, name), classes)
         ]
@@ -66,24 +76,24 @@ def find_label(table: Table, model: Any, guess: bool = True) -> str | None:
 def read_labels(table: Table, label: str, model: Any) -> list[str]:
     """Return the labels, with one spelling for each class that the model knows."""
     labels = table.strings(label)
-    known = Counter(map(_plain, map(str, getattr(model, "classes_", ()))))
-    spellings: dict[str, list[str]] = {}
-    for spelling, _ in Counter(labels).most_common():
-        spellings.setdefault(_plain(spelling), []).append(spelling)
+    known = _by_plain_name(map(str, getattr(model, "classes_", ())))
     usual: dict[str, str] = {}
-    for plain, alike in spellings.items():
-        if len(alike) > 1 and len(plain) > 1 and known[plain] == 1:
-            usual |= dict.fromkeys(alike, alike[0])
-        elif len(alike) > 1 and len(plain) > 1 and not known[plain]:
-            click.echo(
-                f"The labels {quoted(alike)} look alike, but count as separate classes.",
-                err=True,
-            )
-    return [usual.get(spelling, spelling) for spelling in labels] if usual else labels
+    for plain, alike in _by_plain_name(name for name, _ in Counter(labels).most_common()).items():
+        if len(known.get(plain, ())) == 1:
+            matching = [name for name in alike if match_labels([name], known[plain])[0] == 0]
+            usual |= dict.fromkeys(alike, [*matching, *known[plain]][0])
+        elif len(alike) > 1 and plain not in known:
+            click.echo(f"The labels {quoted(alike)} look alike, but are separate.", err=True)
+    return [usual.get(name, name) for name in labels]
 
 
-def _plain(label: str) -> str:
-    return fold_name(label).rstrip(".")
+def _by_plain_name(names: Iterable[str]) -> dict[str, list[str]]:
+    """Group the spellings of a word. Single letters are left out: "a" and "A" may be two."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        if len(plain := fold_name(name).rstrip(".")) > 1:
+            spellings.setdefault(plain, []).append(name)
+    return spellings
 
 
 def _values(table: Table, name: str) -> list[str]:
@@ -96,8 +106,11 @@ def _holds(cells: list[str], classes: Any) -> bool:
     if len(values) > max(50, 2 * len(classes)):
         return False
     shared = int((match_labels(classes, values) >= 0).sum())
-    numbered = all(str(label).isdigit() for label in classes)
-    return 2 * shared > (len(values) if numbered else min(len(values), len(classes)))
+    return 2 * shared > (len(values) if _are_numbered(classes) else min(len(values), len(classes)))
+
+
+def _are_numbered(classes: Any) -> bool:
+    return all(str(label).isdigit() for label in classes)
 
 
 def _repeats(table: Table, name: str) -> bool:
@@ -108,7 +121,7 @@ def _repeats(table: Table, name: str) -> bool:
 def _is_measure(table: Table, name: str) -> bool:
     """Whether a column holds fractions."""
     try:
-        return bool(np.any(table.take(slice(_SAMPLE_ROWS)).numbers(name) % 1 > 0))
+        return bool(np.any(abs(np.modf(table.take(slice(_SAMPLE_ROWS)).numbers(name))[0]) > 0))
     except RecogError:
         return False
 
@@ -118,7 +131,7 @@ def identifiers(table: Table) -> list[str]:
     return [name for name in table.names if fold_name(name) in _IDENTIFIERS]
 
 
-def find_strings(table: Table, model: Any) -> str:
+def find_strings(table: Table, model: Any, keep: Sequence[str]) -> str:
     """Return the one column that a model of strings can be meant to read."""
     if len(table.names) == 1:
         return table.names[0]
@@ -131,6 +144,8 @@ def find_strings(table: Table, model: Any) -> str:
             for name in found
             if not (_is_measure(rest, name) or _holds(_values(sample, name), classes))
         ]
+    if len(found) > 1:
+        found = list(rest.select(found).without(keep).names)
     if len(found) != 1:
         raise RecogError(
             f"The model reads one column of strings, and the data has {quoted(table.names)}. "

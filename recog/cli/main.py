@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import sys
+import warnings
 
 import click
 
@@ -36,7 +37,8 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         try:
-            with protecting_inputs():
+            with protecting_inputs(), warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: click.echo(message, err=True)
                 super().invoke(ctx)
         except KeyboardInterrupt:
             sys.exit(_INTERRUPTED)

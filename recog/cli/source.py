@@ -10,15 +10,17 @@ import click
 
 from recog.cli import columns
 from recog.core.errors import RecogError, quoted
+from recog.core.progress import track
 from recog.core.table import Table
 from recog.files import read_table, stream_table
 from recog.files.images import is_image, read_image_folder
 from recog.scale.workers import needs_all_rows
 
 _PLACES = ("file", "x", "y", "sample", "time", "start", "stop")
-_FASTA_COLUMNS = ("id", "description", "sequence")
+_FASTA_COLUMNS = ("description", "sequence")
 #: Paths of images are looked for in this many columns: a wider table holds measurements.
 _PATH_COLUMNS = 30
+_IMAGES_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,14 @@ class DataSource:
 
     def pieces(self, model: Any = None, keep: Sequence[str] = ()) -> Iterator[Rows]:
         """Yield the rows in constant memory, unless the model has to see them all at once."""
-        if self._is_pictures or getattr(model, "segmenter", None) or needs_all_rows(model):
-            yield self.rows(model, keep)
+        if getattr(model, "segmenter", None) or needs_all_rows(model) or self._is_pictures:
+            rows = self.rows(model, keep)
+            yield from (
+                _in_batches(rows) if self._is_pictures and not needs_all_rows(model) else [rows]
+            )
             return
         first, chosen = 0, None
-        tables = stream_table(self.path, expect=self._expected(model, keep), **self.options)
-        for table in tables:
+        for table in stream_table(self.path, expect=self._expected(model, keep), **self.options):
             chosen = chosen or self._choose(table, model, keep)
             yield Rows(first, table, self._input(table, chosen))
             first += len(table)
@@ -111,8 +115,9 @@ class DataSource:
         hidden = [name for name in (label, group, *ignore) if name]
         if not columns.reads_one_column(model):
             hidden += self._identifiers(table.without(hidden), model)
+        shown = columns.setting_aside(table, model, hidden)
         return Examples(
-            self._input(table, self._choose(table, model, hidden)),
+            self._input(shown, self._choose(shown, model)),
             columns.read_labels(table, label, model) if label and labels is not False else None,
             table.strings(group) if group else None,
             label,
@@ -146,31 +151,32 @@ class DataSource:
             click.echo(f"Not learning from {quoted(found)}, which only names rows.", err=True)
         return found
 
-    def _choose(self, table: Table, model: Any, hidden: Sequence[str]) -> dict[str, str]:
+    def _choose(self, table: Table, model: Any, keep: Sequence[str] = ()) -> dict[str, str]:
         """Return the model's name for each column that it is given, and the table's name for it."""
-        table.select(hidden)  # Reports missing columns.
-        needed = columns.needed_columns(model)
-        shown = table.without(name for name in hidden if name in columns.unread(table, model))
+        table.select(keep)  # Reports missing columns.
+        needed, shown = columns.needed_columns(model), columns.setting_aside(table, model, keep)
         if getattr(model, "segmenter", None) is not None:
             return {name: name for name in shown.names}
-        if columns.reads_one_column(model):
-            column = self.column or columns.find_strings(shown if shown.names else table, model)
-            return {column: column}
         if self.column and len(needed) > 1:
             raise RecogError(f"--column chooses one column, but the model reads {quoted(needed)}.")
-        if self.column:
-            return {needed[0] if needed else self.column: self.column}
-        if needed and not table.named and not all(name in table for name in needed):
-            if len(shown.names) != len(needed):
-                raise RecogError(
-                    f"{self.path} has no header, so its columns are taken in order. It has "
-                    f"{len(shown.names)}, and the model reads {len(needed)}: {quoted(needed)}. "
-                    'Add a header, or set the others aside with --keep or --label ("x0" is first).'
-                )
-            return dict(zip(needed, shown.names, strict=True))
-        if len(needed) == 1 and needed[0] not in table and table.names == _FASTA_COLUMNS:
+        if self.column or columns.reads_one_column(model):
+            column = self.column or columns.find_strings(table, model, keep)
+            return {needed[0] if needed else column: column}
+        lacking = any(name not in table for name in needed)
+        if lacking and not table.named:
+            return self._by_order(table if len(table.names) == len(needed) else shown, needed)
+        if lacking and len(needed) == 1 and table.names[-2:] == _FASTA_COLUMNS:
             return {needed[0]: "sequence"}
         return {name: name for name in shown.names}
+
+    def _by_order(self, table: Table, needed: Sequence[str]) -> dict[str, str]:
+        if len(table.names) != len(needed):
+            raise RecogError(
+                f"{self.path} has no header, so its columns are taken in order. It has "
+                f"{len(table.names)}, and the model reads {len(needed)}: {quoted(needed)}. "
+                'Add a header, or set the others aside with --keep or --label ("x0" is the first).'
+            )
+        return dict(zip(needed, table.names, strict=True))
 
     def _input(self, table: Table, chosen: Mapping[str, str]) -> Table:
         X = table.select(chosen.values())
@@ -183,6 +189,12 @@ class DataSource:
             if _names_image(first[name][0]):
                 X = X.derive(name, [name], partial(_located, Path(self.path).parent, name))
         return X
+
+
+def _in_batches(rows: Rows) -> Iterator[Rows]:
+    for first in track(range(0, max(len(rows.X), 1), _IMAGES_AT_ONCE), "Images"):
+        batch = slice(first, first + _IMAGES_AT_ONCE)
+        yield Rows(first, rows.table.take(batch), rows.X.take(batch), rows.places)
 
 
 def _names_image(cell: Any) -> bool:

@@ -51,8 +51,8 @@ def encoding_of(data: bytes, name: object) -> str:
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
-    if encoding is None:
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=False)
+    if (encoding := found["encoding"]) is None:
         raise RecogError(f"{name} is not a text file.")
     return encoding
 

@@ -81,6 +81,11 @@ def test_a_grammar_finds_its_column(content):
     assert column(run("classify slopes.lark -", content)) == ["ups", "downs"]
 
 
+def test_keeping_the_strings_does_not_hide_them():
+    result = run("classify slopes.lark - --keep code", "id,code\n22,001\n0,22\n")
+    assert column(result) == ["ups", "downs"]
+
+
 def test_a_grammar_reads_fasta():
     write(reads_fasta=">a\n00\n1\n>b\n22\n")
     assert column(run("classify slopes.lark reads.fasta --keep id")) == ["ups", "downs"]
@@ -144,7 +149,8 @@ def pictures():
 
 
 @pytest.mark.usefixtures("pictures")
-def test_a_folder_of_images_and_a_table_of_their_paths():
+def test_a_folder_of_images_and_a_table_of_their_paths(monkeypatch):
+    monkeypatch.setattr("recog.cli.source._IMAGES_AT_ONCE", 1)
     result = run("classify a.toml set")
     assert (column(result), column(result, "file")) == (
         ["big", "small"],
