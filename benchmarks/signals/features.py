@@ -94,7 +94,7 @@ def event_rows() -> Iterator[Result]:
         from sleepecg import detect_heartbeats
 
         theirs, places = timed(partial(detect_heartbeats, millivolts, 360))
-        assert abs(len(places) / len(beats) - 1) < 0.03
+        assert np.mean(np.abs(places[:, None] - beats["sample"]).min(axis=1) < 54) > 0.99
         yield speed(what, ours, "SleepECG, which only finds the beats", theirs, 2)
     day = np.tile(millivolts, 48)
     yield Result("Events, 24 hours of ECG", duration(timed(partial(events.split, day), 1)[0]))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import click
+import numpy as np
 
 import recog
 
@@ -24,7 +25,9 @@ def main(signal, rate, column, out, picture):
             raise recog.RecogError(
                 f"{signal}: found no beats. Is it in millivolts, at {rate:g} Hz?"
             )
-        labels = model.fit(beats).predict(beats)  # No labels: the knowledge teaches the learner.
+        # No labels: the knowledge teaches the learner, on 10,000 of the beats at most.
+        model.fit(beats.take(np.linspace(0, len(beats) - 1, min(len(beats), 10_000)).round()))
+        labels = model.predict(beats)
         if out:
             recog.write_table(out, {"sample": beats["sample"], "label": labels})
     except (recog.RecogError, OSError) as error:

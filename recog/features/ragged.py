@@ -74,6 +74,7 @@ class Ragged:
         return self.spans(self.starts + first, np.maximum(last - first, 0))
 
     def _clipped(self, index: int) -> Array:
+        index = max(-len(self.values), min(index, len(self.values)))
         places: Array = np.clip(index + self.lengths * (index < 0), 0, self.lengths)
         return places
 

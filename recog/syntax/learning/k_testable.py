@@ -11,7 +11,7 @@ from itertools import groupby
 
 from recog.core.arrays import Array
 from recog.syntax.learning.writing import ANY, LearnedRule
-from recog.syntax.text.statements import quote
+from recog.syntax.text.words import quote
 
 #: Stands before the first symbol of a row, and after its last.
 _EDGE = ""

@@ -14,7 +14,15 @@ from recog.core.labels import label_name, match_labels
 from recog.core.member import Learner
 from recog.core.reason import Reason
 from recog.syntax.grammar import Grammar
-from recog.syntax.learning.recipes import Examples, KTestable, Profile, Recipe, learned_text, trials
+from recog.syntax.learning.recipes import (
+    Examples,
+    KTestable,
+    Positional,
+    Profile,
+    Recipe,
+    learned_text,
+    trials,
+)
 from recog.syntax.rows import Rows
 from recog.syntax.text.annotations import with_options
 from recog.syntax.text.options import checked
@@ -34,9 +42,10 @@ class GrammarLearner(Learner):
 
     Parameters
     ----------
-    method : "auto", "k_testable" or "profile"
+    method : "auto", "k_testable", "profile" or "positional"
         In a k-testable grammar each symbol depends on the few before it, which suits repetitive
         rows. A profile is a chain of positions, which suits rows that run through the same stages.
+        A positional grammar is a rigid chain, for rows that are already aligned.
     k : int, optional
         The length of the stretches that a k-testable grammar knows.
     smooth : bool, optional
@@ -81,7 +90,7 @@ class GrammarLearner(Learner):
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
-        check_choice("method", self.method, ["auto", "k_testable", "profile"])
+        check_choice("method", self.method, ["auto", "k_testable", "profile", "positional"])
         check_choice("smooth", self.smooth, [None, False, True])
         if self.k is not None:
             check_number("k", self.k, 1, MAX_K, whole=True)
@@ -129,18 +138,20 @@ class GrammarLearner(Learner):
     def _ladders(self) -> list[list[Recipe]]:
         """Return the recipes that the parameters allow, each family in the order of trying."""
         resolutions = _RESOLUTIONS if self.resolution is None else [float(self.resolution)]
-        profiles: list[list[Recipe]] = [list(map(Profile, resolutions))]
-        testables: list[list[Recipe]] = [
-            [KTestable(k, smooth) for k in (_KS if self.k is None else [int(self.k)])]
-            for smooth in ((True, False) if self.smooth is None else [bool(self.smooth)])
-        ]
+        ladders: dict[str, list[list[Recipe]]] = {
+            "profile": [list(map(Profile, resolutions))],
+            "positional": [[Positional()]],
+            "k_testable": [
+                [KTestable(k, smooth) for k in (_KS if self.k is None else [int(self.k)])]
+                for smooth in ((True, False) if self.smooth is None else [bool(self.smooth)])
+            ],
+        }
         if self.method != "auto":
-            return profiles if self.method == "profile" else testables
-        # An option of one method alone chooses that method.
-        of_profile, of_testable = self.resolution is not None, (self.k, self.smooth) != (None, None)
-        if of_profile != of_testable:
-            return profiles if of_profile else testables
-        return profiles + testables
+            return ladders[self.method]
+        # Giving a method's option narrows the search to that method.
+        given = ["profile"] * (self.resolution is not None)
+        given += ["k_testable"] * ((self.k, self.smooth) != (None, None))
+        return [ladder for method in given or ladders for ladder in ladders[method]]
 
     def evidence(self, X: Data) -> Evidence:
         """Return the posterior of each class; none where no class derives the row."""

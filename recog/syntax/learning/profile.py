@@ -4,7 +4,7 @@ They are hidden Markov models of Bakis' form, fitted by the Baum-Welch algorithm
 was chosen by cross-validation within half a of the Copenhagen chromosomes.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from recog.core.arrays import Array
 from recog.syntax.learning.writing import ANY, LearnedRule
-from recog.syntax.text.statements import quote
+from recog.syntax.text.words import quote
 
 _ROUNDS = 8
 #: So many imagined rows follow the expected moves, and give each position any symbol.
@@ -53,17 +53,44 @@ def profile_rules(
     background: Mapping[str, float],
 ) -> list[LearnedRule]:
     """Return the rules of one class. `background` counts the symbols of all classes."""
-    code_of = {symbol: code for code, symbol in enumerate(background)}
-    lengths = np.array(list(map(len, rows)))
-    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.intp, lengths.sum())
     usual = np.array(list(background.values())) / sum(background.values())
-    moves, symbols = _fitted(codes, lengths, weights, positions, usual)
-    literals = list(map(quote, background))
+    return _rules(name, *_fitted(*_coded(rows, background), weights, positions, usual), background)
+
+
+def positional_rules(
+    name: str, rows: Sequence[Sequence[str]], weights: Array, background: Mapping[str, float]
+) -> list[LearnedRule]:
+    """Return the rules of a rigid chain, in which a row's nth symbol is at the nth position."""
+    codes, lengths = _coded(rows, background)
+    positions = lengths.max()
+    symbols = np.zeros((len(background), positions))
+    np.add.at(symbols, (codes, _places(lengths)), weights.repeat(lengths))
+    # Any row may be shorter than those seen, or linger at the last position.
+    moves = np.diag(np.append(symbols.sum(axis=0), 0))
+    moves[1:, -1] = np.bincount(lengths, weights)[1:] + _NOTABLE
+    moves[-1, -2] = _NOTABLE
+    return _rules(name, moves, symbols, background)
+
+
+def _coded(rows: Sequence[Sequence[str]], alphabet: Iterable[str]) -> tuple[Array, Array]:
+    """Return the codes of all rows, end to end, and their lengths."""
+    code_of = {symbol: code for code, symbol in enumerate(alphabet)}
+    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.intp)
+    return codes, np.array(list(map(len, rows)))
+
+
+def _places(lengths: Array) -> Array:
+    """Return each symbol's place in its row."""
+    places: Array = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+    return places
+
+
+def _rules(name: str, moves: Array, symbols: Array, alphabet: Iterable[str]) -> list[LearnedRule]:
+    """Write counts of moves and of symbols, shaped as in `expected_counts`, as rules."""
+    literals = list(map(quote, alphabet))
     rules = [LearnedRule(name, _steps(name, moves, 0))]
-    for position in range(1, positions + 1):
-        counts = symbols[:, position - 1]
-        notable = np.flatnonzero(counts >= _NOTABLE)
-        choices = {literals[code]: counts[code] for code in notable}
+    for position, counts in enumerate(symbols.T, 1):
+        choices = {literals[code]: counts[code] for code in np.flatnonzero(counts >= _NOTABLE)}
         choices[ANY] = _SYMBOL_PRIOR + counts[counts < _NOTABLE].sum()
         rules.append(LearnedRule(f"{name}_at{position}", choices))
         # Lark leaves a rule with an underscore out of trees, which then list the positions.
@@ -77,7 +104,8 @@ def _steps(name: str, moves: Array, position: int) -> dict[str, float]:
     steps = {
         f"{name}_at{to} _{name}_after{to}": count for to, count in enumerate(onward, 1) if count
     }
-    return steps | {"": end} if end >= _NOTABLE or position + 3 > len(onward) else steps
+    near_end = end > 0 and position + 3 > len(onward)
+    return steps | {"": end} if end >= _NOTABLE or near_end else steps
 
 
 def _fitted(
@@ -86,8 +114,7 @@ def _fitted(
     """Return the smoothed counts of moves, shaped as in `expected_counts`, and of symbols."""
     prior = _MOVE_PRIOR * _expected_moves(positions, lengths.mean())
     # To begin with, each row is spread evenly over the positions.
-    steps = np.arange(len(codes)) - (lengths.cumsum() - lengths).repeat(lengths)
-    places = ((steps + 0.5) * positions / lengths.repeat(lengths)).astype(np.intp)
+    places = ((_places(lengths) + 0.5) * positions / lengths.repeat(lengths)).astype(np.intp)
     cells = np.bincount(codes * positions + places, weights.repeat(lengths), len(usual) * positions)
     moves, symbols = prior, cells.reshape(len(usual), positions).astype(np.float64)
     batches = list(batches_of(codes, lengths, weights, positions))

@@ -17,13 +17,16 @@ from recog.core.labels import match_labels
 from recog.core.progress import track
 from recog.syntax.grammar import Grammar
 from recog.syntax.learning.k_testable import k_testable_rules
-from recog.syntax.learning.profile import profile_rules
+from recog.syntax.learning.profile import positional_rules, profile_rules
 from recog.syntax.learning.writing import ANY, LearnedRule, any_rule, grammar_text, rule_names
 
 MAX_ALTERNATIVES = 150_000
 MAX_POSITIONS = 300
 MAX_PROFILE_LENGTH = 10_000
+MAX_POSITIONAL_LENGTH = 1000
 
+#: A profile has few weights, and learns them from at most so many symbols of its class.
+_PROFILE_SYMBOLS = 300_000
 #: Validation works on at most about so many symbols, or so many rows a class if that is more.
 _TRIED_SYMBOLS, _TRIED_ROWS = 150_000, 20
 #: It holds out a third of the rows, and then the other thirds until it has tried so many.
@@ -44,6 +47,12 @@ class Examples:
     def take(self, numbers: Array) -> "Examples":
         rows = [self.rows[number] for number in numbers.tolist()]
         return Examples(rows, self.codes[numbers], self.weights[numbers], self.labels)
+
+    def sample(self, most: float, seed: int | None) -> "Examples":
+        """Return at most about so many rows, with the classes in proportion."""
+        count = len(self.rows)
+        shares = assign_folds(self.codes, np.arange(count), int(np.ceil(count / most)), seed)
+        return self.take(np.flatnonzero(shares == 0))
 
     @cached_property
     def lengths(self) -> Array:
@@ -79,18 +88,35 @@ class Profile:
         return {"method": "profile", "resolution": self.resolution}
 
     def rules(self, name: str, own: Examples, everything: Examples) -> list[LearnedRule]:
-        if (longest := everything.lengths.max()) > MAX_PROFILE_LENGTH:
-            raise LimitError(
-                f"A row has {longest:,} symbols, and a profile is learned from at most "
-                f'{MAX_PROFILE_LENGTH:,}. Shorten the rows, or use method="k_testable".'
-            )
+        _check_length("profile", everything, MAX_PROFILE_LENGTH)
+        own = own.sample(_PROFILE_SYMBOLS / own.lengths.mean(), seed=0)
         # Rows that are all of one length need no spare positions to skip.
         wanted = min(self.resolution * own.lengths.mean(), own.lengths.max())
         positions = int(np.clip(round(wanted), 1, MAX_POSITIONS))
         return profile_rules(name, own.rows, own.weights, positions, everything.background)
 
 
-Recipe = KTestable | Profile
+@dataclass(frozen=True)
+class Positional:
+    """The frequencies of the symbols at each place, counted from a row's beginning."""
+
+    def options(self) -> dict[str, Any]:
+        return {"method": "positional"}
+
+    def rules(self, name: str, own: Examples, everything: Examples) -> list[LearnedRule]:
+        _check_length("positional", everything, MAX_POSITIONAL_LENGTH)
+        return positional_rules(name, own.rows, own.weights, everything.background)
+
+
+Recipe = KTestable | Profile | Positional
+
+
+def _check_length(method: str, examples: Examples, most: int) -> None:
+    if (longest := examples.lengths.max()) > most:
+        raise LimitError(
+            f'A row has {longest:,} symbols, and method="{method}" learns from at most {most:,}. '
+            'Shorten the rows, or use method="k_testable".'
+        )
 
 
 def learned_text(recipe: Recipe, examples: Examples) -> str:
@@ -163,11 +189,8 @@ def _promising(ladder: Sequence[Trial], leader: float) -> bool:
 
 def _splits(examples: Examples, seed: int | None) -> Iterator[tuple[Examples, Examples]]:
     """Yield the rows to learn from and those to try. Copies of a row stay on one side."""
-    count = len(examples.rows)
     most = max(_TRIED_SYMBOLS / examples.lengths.mean(), _TRIED_ROWS * len(examples.labels))
-    if count > most:
-        shares = assign_folds(examples.codes, np.arange(count), int(np.ceil(count / most)), seed)
-        examples = examples.take(np.flatnonzero(shares == 0))
+    examples = examples.sample(most, seed)
     first: dict[tuple[str, ...], int] = {}
     copies = np.array([first.setdefault(tuple(row), len(first)) for row in examples.rows])
     folds, tried = assign_folds(examples.codes, copies, _FOLDS, seed), 0

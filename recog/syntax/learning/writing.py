@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from recog.syntax.text.statements import quote
+from recog.syntax.text.words import quote
 
 #: The rule, shared by all classes, for a symbol that a class has not been seen to make.
 ANY = "any"

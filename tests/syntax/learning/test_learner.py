@@ -7,7 +7,12 @@ import pytest
 import recog
 from recog import GrammarLearner
 
-RECIPES = [{"k": 2, "smooth": False}, {"k": 3, "smooth": True}, {"resolution": 1.1}]
+RECIPES = [
+    {"k": 2, "smooth": False},
+    {"k": 3, "smooth": True},
+    {"resolution": 1.1},
+    {"method": "positional"},
+]
 
 
 def random_rows(rng, alphabet, count, shortest=1, longest=7):
@@ -57,7 +62,7 @@ def test_classes_that_differ_only_in_a_long_context_are_told_apart():
     assert GrammarLearner().fit(rows[:100], labels[:100]).score(rows[100:], labels[100:]) > 0.9
 
 
-def test_a_motif_that_differs_in_its_place_gets_a_profile():
+def test_a_motif_that_differs_in_its_place_gets_a_positional_grammar():
     rng = np.random.default_rng(0)
     labels = np.arange(160) % 2
     noise = random_rows(rng, "ACGT", 160, 24, 24)
@@ -65,8 +70,25 @@ def test_a_motif_that_differs_in_its_place_gets_a_profile():
         row[: 6 + 10 * y] + "TATA" + row[6 + 10 * y :] for row, y in zip(noise, labels, strict=True)
     ]
     learner = GrammarLearner().fit(rows[:100], labels[:100])
-    assert learner.options_["method"] == "profile"
+    assert learner.options_["method"] == "positional"
     assert learner.score(rows[100:], labels[100:]) > 0.9
+
+
+def test_stages_of_any_duration_get_a_profile():
+    rng = np.random.default_rng(0)
+    labels = np.arange(120) % 2
+    stages = [("ab", "cd", "ab", "ef", "ab"), ("ab", "ef", "ab", "cd", "ab")]
+    rows = ["".join(random_rows(rng, stage, 1, 8, 20)[0] for stage in stages[y]) for y in labels]
+    learner = GrammarLearner().fit(rows[:60], labels[:60])
+    assert learner.options_["method"] == "profile"
+    assert learner.score(rows[60:], labels[60:]) > 0.95
+
+
+def test_a_positional_grammar_counts_each_place_and_takes_other_lengths():
+    learner = GrammarLearner("positional").fit(["ab"] * 75 + ["bb"] * 25, ["x"] * 100)
+    chances = np.exp(learner.grammar_.log_probability(["ab", "bb", "a", "abbb"]))[:, 0]
+    np.testing.assert_allclose(chances[:2], [0.75, 0.25], atol=0.01)
+    assert (chances[2:] > 0).all()
 
 
 @pytest.mark.parametrize("options", RECIPES)
