@@ -64,7 +64,7 @@ def _gaussian(x: Array, mean: Array, deviation: Array) -> Any:
     return np.exp(np.negative(degree, out=degree), out=degree)
 
 
-def _gaussian2(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Array:
+def _gaussian2(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Any:
     return _gaussian(np.minimum(x, left), left, rise) * _gaussian(np.maximum(x, right), right, fall)
 
 
@@ -80,15 +80,15 @@ def _sigmoid_difference(x: Array, left: Array, rise: Array, right: Array, fall: 
     return np.abs(_sigmoid(x, left, rise) - _sigmoid(x, right, fall))
 
 
-def _sigmoid_product(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Array:
+def _sigmoid_product(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Any:
     return _sigmoid(x, left, rise) * _sigmoid(x, right, fall)
 
 
-def _smooth(x: Array, foot: Array, slope: Array) -> Array:
+def _smooth(x: Array, foot: Array, slope: Array) -> Any:
     return intensified(_ramp(x, foot, slope))
 
 
-def _pi(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Array:
+def _pi(x: Array, left: Array, rise: Array, right: Array, fall: Array) -> Any:
     return _smooth(x, left, rise) * _smooth(x, right, fall)
 
 

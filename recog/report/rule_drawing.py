@@ -99,7 +99,8 @@ class _Space:
 
     def known(self, declared: Input) -> Array:
         values = self.values(declared)
-        return values.compress(np.isfinite(values))
+        finite: Array = values[np.isfinite(values)]
+        return finite
 
     def span(self, declared: Input) -> tuple[float, float]:
         marks = [Term("", "singleton", (value,)) for value in self.thresholds[declared.name]]
