@@ -23,6 +23,7 @@ from recog.syntax.text.model import Reference, Rule, mentions
 
 #: Overlap between context-free classes cannot be decided. It is looked for in this many samples.
 SAMPLES, SAMPLE_LENGTH = 300, 40
+MOST_OVERLAPS = 100
 BUDGET = MAX_BUDGET / 4
 
 
@@ -30,7 +31,7 @@ def check(compiled: Compiled) -> list[Problem]:
     """Return warnings about rules and classes, then a note on each class's engine."""
     problems = [*_unused_rules(compiled), *_endless_rules(compiled), *_unmet_conditions(compiled)]
     if not compiled.syntax.weighted:  # Weighted classes are meant to overlap.
-        problems += _overlaps(compiled)
+        problems += itertools.islice(_overlaps(compiled), MOST_OVERLAPS)
     return problems + list(_engine_notes(compiled))
 
 
@@ -91,19 +92,10 @@ def _samples(compiled: Compiled, column: int, count: int) -> list[Any]:
 
 
 def _overlaps(compiled: Compiled) -> Iterator[Problem]:
-    engine = compiled.built(Distances, 0)
-    engine.regular.determinise(BUDGET)
-    automata = {
-        column: machine
-        for column, machine in zip(engine.regular_columns, engine.regular.machines, strict=True)
-        if isinstance(machine, Dfa) and column not in compiled.conditioned
-    }
-    decidable = {} if compiled.options.cyclic else automata
     sampled: dict[int, dict[int, Any]] = {}
     for pair in itertools.combinations(range(len(compiled.labels)), 2):
-        both = [decidable[column] for column in pair if column in decidable]
-        if len(both) == 2 and (joint := product(both, BUDGET)):
-            yield from _regular_overlap(compiled, pair, joint)
+        if decider := _decider(compiled, pair):
+            yield from _regular_overlap(compiled, pair, *decider)
             continue
         for column in set(pair).difference(sampled):
             sampled[column] = _shared_samples(compiled, column)
@@ -112,8 +104,24 @@ def _overlaps(compiled: Compiled) -> Iterator[Problem]:
             yield _overlap(compiled, pair, min(shared, key=len))
 
 
-def _regular_overlap(compiled: Compiled, pair: tuple[int, int], joint: Dfa) -> Iterator[Problem]:
-    matched = joint.outputs == 0
+def _decider(compiled: Compiled, pair: tuple[int, int]) -> tuple[Dfa, list[int]] | None:
+    """Return a DFA for two classes, and their places among its outputs, if there is one."""
+    engine = compiled.built(Distances, 0)
+    plain = all(compiled.nfa(column) and column not in compiled.conditioned for column in pair)
+    if compiled.options.cyclic or not plain:
+        return None
+    places = [engine.regular_columns.index(column) for column in pair]
+    if joint := engine.regular.determinise(BUDGET):
+        return joint, places
+    automata = [each for at in places if isinstance(each := engine.regular.machines[at], Dfa)]
+    joint = product(automata, BUDGET) if len(automata) == 2 else None
+    return (joint, [0, 1]) if joint else None
+
+
+def _regular_overlap(
+    compiled: Compiled, pair: tuple[int, int], joint: Dfa, places: list[int]
+) -> Iterator[Problem]:
+    matched = joint.outputs[:, places] == 0
     if not len(states := np.flatnonzero(matched.all(axis=1))):
         return
     witness = [compiled.alphabet.examples[code] for code in joint.witnesses()(int(states[0]))]

@@ -51,7 +51,9 @@ class Sampler:
             if len(rows) >= count:
                 return rows[:count]
         compiled = self._compiled
-        for row in self._unchecked(count - len(rows), longest, generator) or [()]:
+        for row in self._unchecked(count - len(rows), longest, generator) or [
+            compiled.alphabet.row([])
+        ]:
             repaired = derive(compiled, row, [self._column], math.inf)
             if repaired and len(repaired.symbols) <= (math.inf if longest is None else longest):
                 rows.append(compiled.alphabet.row(repaired.symbols))

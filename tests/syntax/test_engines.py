@@ -80,6 +80,8 @@ def test_membership(seed):
 def test_distance(seed, monkeypatch):
     if seed % 4 < 2:  # Sends each repair to the engines for blocks.
         monkeypatch.setattr("recog.syntax.derivations.QUICK_ITEMS", -1000)
+    if seed % 2:
+        monkeypatch.setattr("recog.syntax.engines.regular.SWEPT_ROWS", 1)
     generator = random.Random(seed)
     toy = random_toy(generator, regular=seed % 3 == 0, exact=seed % 2 == 0)
     costs, rows = generator.choice(COSTS), generator.sample(all_strings("abx", 4), 30)
@@ -99,6 +101,19 @@ def test_distance(seed, monkeypatch):
             assert repair.distance == cost == sum(edit.cost for edit in repair.edits)
             assert applied(row, repair.edits) == repair.text
             assert grammar.matches([repair.text]).all()
+
+
+@pytest.mark.parametrize("max_edits", [0, 2, math.inf])
+def test_classes_measured_together_agree_with_each_alone(max_edits):
+    every = [random_toy(random.Random(seed), regular=seed > 0) for seed in range(6)]
+    for toys in (every, every[1:]):
+        texts = [toy.text().partition("\n")[2].replace("r", f"c{n}r") for n, toy in enumerate(toys)]
+        start = "start: " + " | ".join(f"c{n}r0" for n in range(len(toys)))
+        grammar = Grammar("\n".join([start, *texts]), max_edits=max_edits)
+        rows = all_strings("abx", 7)
+        alone = np.hstack([Grammar(toy.text(), max_edits=max_edits).distance(rows) for toy in toys])
+        assert (grammar.distance(rows[::200]) == alone[::200]).all()
+        assert (grammar.distance(rows * 2)[: len(rows)] == alone).all()
 
 
 def applied(row, edits):

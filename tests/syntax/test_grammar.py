@@ -167,6 +167,8 @@ def test_samples_follow_the_weights():
     tosses = "".join(Grammar(COINS).sample("bent", 2000))
     assert tosses.count("h") / len(tosses) == pytest.approx(0.9, abs=0.02)
     assert Grammar(COINS).sample("bent", 9) != Grammar(COINS).sample("bent", 9, random_state=1)
+    with pytest.raises(RecogError, match="no string"):
+        Grammar('start: start "a"').sample()
     assert Grammar('start: start start start | "a"').sample(n=20, max_length=9)
 
 

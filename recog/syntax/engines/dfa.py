@@ -22,10 +22,12 @@ class Dfa:
     ----------
     table : (states, codes + 1) the next state; the last column is for the end of a row
     outputs : (states, classes) the cost, for each class, of ending in each state
+    room : the most entries that its table for long strides may have
     """
 
     table: Array
     outputs: Array
+    room: int = MAX_STRIDE_TABLE
 
     def __call__(self, codes: Array, lengths: Array) -> Array:
         """Return (rows, classes) costs."""
@@ -104,9 +106,7 @@ class Dfa:
     def stride(self) -> int:
         """How many symbols one step can take."""
         states, width = self.table.shape
-        fits = (
-            n for n in (4, 2) if width ** (n // 2) < 255 and states * width**n <= MAX_STRIDE_TABLE
-        )
+        fits = (n for n in (4, 2) if width ** (n // 2) < 255 and states * width**n <= self.room)
         return next(fits, 1)
 
     def stepping(self, stride: int) -> Array:

@@ -63,6 +63,23 @@ class Nfa:
         )
 
 
+def side_by_side(automata: Sequence[Nfa]) -> Nfa:
+    """Return several automata as one, whose nodes are theirs in turn."""
+    nodes = np.cumsum([0, *(len(each.final) for each in automata)])
+    leaves = np.cumsum([0, *(len(each.leaves) for each in automata)])
+    shifts = {"source": nodes, "target": nodes, "leaf": leaves}
+    arrays: dict[str, Any] = {
+        name: np.concatenate(
+            [
+                getattr(each, name) + shifts[name][index] if name in shifts else getattr(each, name)
+                for index, each in enumerate(automata)
+            ]
+        )
+        for name in (*shifts, "weight", "initial", "final", "loose")
+    }
+    return replace(automata[0], leaves=[one for each in automata for one in each.leaves], **arrays)
+
+
 class _Unsuited(Exception):
     """The class is not regular in form, or its automaton is too large."""
 
@@ -278,7 +295,7 @@ class Inflow:
     ----------
     nodes : (nodes,) the old number of each node
     arcs : (arcs,) the old number of each arc
-    source : (arcs,) the new number of each arc's source
+    source, target : (arcs,) the new numbers of each arc's nodes
     """
 
     def __init__(self, nfa: Nfa, ring: Semiring) -> None:
@@ -292,7 +309,7 @@ class Inflow:
         target = np.repeat(np.arange(len(degrees)), degrees)
         layer = np.where(target < hubs, -1, np.arange(len(target)) - firsts[target])
         self.arcs = by_target[np.argsort(layer, kind="stable")]
-        self.source = renumbered[nfa.source[self.arcs]]
+        self.source, self.target = renumbered[np.array([nfa.source, nfa.target])[:, self.arcs]]
         self._hubs = [slice(firsts[hub], firsts[hub] + degrees[hub]) for hub in range(hubs)]
         bounds = np.bincount(layer + 1, minlength=2).cumsum().tolist()
         self._layers = [

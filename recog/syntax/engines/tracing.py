@@ -26,7 +26,7 @@ class Tracer:
     def __init__(self, nfa: Nfa, n_tags: int, costs: Costs) -> None:
         self._vectors = vectors = CostVectors(nfa, costs)
         source, nodes = vectors.inflow.source, np.arange(len(nfa.final))
-        target = np.argsort(vectors.inflow.nodes)[nfa.target[vectors.inflow.arcs]]
+        target = vectors.inflow.target
         n_leaves = max(len(nfa.leaves), 1)
         # A move's kind is a row of `_prices`: a leaf read, a leaf inserted, a deletion, or no move.
         deletion, no_move = 2 * n_leaves, 2 * n_leaves + 1
