@@ -92,3 +92,4 @@ from .statistical import pac_sample_size as pac_sample_size
 from .statistical import vc_bound as vc_bound
 from .fuzzy import RuleTuner as RuleTuner
 from .syntax import GrammarFeatures as GrammarFeatures
+from .report import draw as draw

@@ -29,7 +29,8 @@ def check(model: Any) -> list[Problem]:
             if "Did you mean" in hint and len(str(label)) > 3:
                 message = f"No other file has the class {quoted([label])}.{hint}"
                 problems.append(Problem(message, Location(member.source), severity="warning"))
-    return problems
+    # A graph also reports on the files that it uses.
+    return list(dict.fromkeys(problems))
 
 
 def written_members(model: Any) -> Iterator[Written]:

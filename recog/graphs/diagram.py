@@ -28,7 +28,7 @@ class Arrow(NamedTuple):
 
 def diagram(graph: Graph) -> tuple[list[Box], list[Arrow]]:
     """Return the nodes, in written order, followed by the leaves; and the branches."""
-    boxes = [Box("node", _visible(node.name)) for node in graph.nodes]
+    boxes = [Box("node", visible(node.name)) for node in graph.nodes]
     positions = {node.name: position for position, node in enumerate(graph.nodes)}
     arrows = []
     for tail, node in enumerate(graph.nodes):
@@ -42,7 +42,7 @@ def diagram(graph: Graph) -> tuple[list[Box], list[Arrow]]:
             ordered = branch.condition is not None and len(node.branches) > 1 + (
                 node.branches[-1].condition is None
             )
-            text = _visible(guard_text(branch))
+            text = visible(guard_text(branch))
             arrows.append(Arrow(tail, head, f"{number}. {text}" if ordered else text))
     return boxes, arrows
 
@@ -50,24 +50,23 @@ def diagram(graph: Graph) -> tuple[list[Box], list[Arrow]]:
 def _leaf(leaf: Verdict | Use) -> Box:
     if isinstance(leaf, Use):
         columns = f" on {', '.join(leaf.columns)}" if leaf.columns else ""
-        return Box("use", _visible(leaf.member + columns))
+        return Box("use", visible(leaf.member + columns))
     shares = sorted(leaf.shares, key=lambda share: -share[1])
     lines = [
-        _visible(label) + ("" if share == 1 else f": {share:.3g}")
+        visible(label) + ("" if share == 1 else f": {share:.3g}")
         for place, (label, share) in enumerate(shares[:SHOWN_CLASSES])
         if not place or share >= LEAST_SHARE
     ]
     return Box("leaf", "\n".join(lines), leaf.label)
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     """Spell out control characters, which neither DOT nor SVG can hold."""
     return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
 
 
-def dot_text(graph: Graph) -> str:
+def dot_text(boxes: list[Box], arrows: list[Arrow]) -> str:
     """Return the graph in Graphviz's language. Users' names stand only in quoted labels."""
-    boxes, arrows = diagram(graph)
     lines = [
         "rankdir=LR; ordering=out;",
         'node [fontname="Helvetica"]; edge [fontname="Helvetica", fontsize=11];',

@@ -115,7 +115,7 @@ class Engine:
         if any(table.pending(reader.column(name)) for name, _ in reader.channels):
             return None
         if self._plain_row and table.names == self.columns:
-            block = table._whole_block()
+            block = table.block()
             if block is not None and block.dtype.kind in "fiub":
                 return self._by_position.outcomes(block)
         values = reader.read(table)

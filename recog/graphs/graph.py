@@ -181,9 +181,9 @@ class DecisionGraph(Written):
 
     def to_dot(self) -> str:
         """Return the graph in Graphviz's DOT language."""
-        from recog.graphs.diagram import dot_text
+        from recog.graphs.diagram import diagram, dot_text
 
-        return dot_text(self.model)
+        return dot_text(*diagram(self.model))
 
     def to_text(self, suffix: str | None = None) -> str:
         """Return the graph as a file with the given ending; by default as .tree."""

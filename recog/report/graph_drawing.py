@@ -10,7 +10,7 @@ from typing import Any
 
 from recog.core.disk import PathLike, replacing, write_text
 from recog.core.errors import LimitError, RecogError, quoted, require
-from recog.graphs.diagram import Arrow, Box, diagram
+from recog.graphs.diagram import Arrow, Box, diagram, dot_text
 from recog.graphs.graph import DecisionGraph
 
 #: In an SVG picture, and in a PNG picture. DOT has no limit.
@@ -38,23 +38,27 @@ def draw_graph(graph: Any, path: PathLike) -> None:
         graph = graph.graph_
     if not isinstance(graph, DecisionGraph):
         raise RecogError(f"Expected a decision graph, not a {type(graph).__name__}.")
+    draw_diagram(*diagram(graph.model), path, graph.source)
+
+
+def draw_diagram(boxes: list[Box], arrows: list[Arrow], path: PathLike, name: str) -> None:
+    """Draw boxes joined by arrows, without cycles, from the first box. Errors call it `name`."""
     if (suffix := Path(path).suffix.lower()) not in _SUFFIXES:
         raise RecogError(f"{path}: a graph is drawn as {quoted(_SUFFIXES)}.")
     if suffix == ".dot":
-        write_text(path, graph.to_dot())
+        write_text(path, dot_text(boxes, arrows))
         return
-    boxes, arrows = diagram(graph.model)
     limit = MAX_SVG_BRANCHES if suffix == ".svg" else MAX_PNG_BRANCHES
     if len(arrows) > limit:
         raise LimitError(
-            f"{graph.source} has {len(arrows):,} branches, over the limit of {limit:,} for "
+            f"{name} has {len(arrows):,} branches, over the limit of {limit:,} for "
             f"{suffix}. Write it as .dot, or learn a smaller tree."
         )
     layout = _Layout(boxes, arrows)
     width, height = layout.width / 72, layout.height / 72
     dpi = min(144, (_MOST_PIXELS / width / height) ** 0.5, _LONGEST_SIDE / max(width, height))
     if suffix == ".png" and dpi < 50:
-        raise LimitError(f"{graph.source} is too large to be read in a .png. Draw it as .svg.")
+        raise LimitError(f"{name} is too large to be read in a .png. Draw it as .svg.")
     settings = {"svg.fonttype": "none", "svg.hashsalt": "recog", "text.usetex": False}
     with require("matplotlib", "plot").rc_context(settings), replacing(path) as scratch:
         figure = require("matplotlib.figure", "plot").Figure((width, height))

@@ -2,9 +2,10 @@
 
 import base64
 import io
-import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ import numpy as np
 from recog import evaluation, fuzzy, graphs
 from recog.core.arrays import Array, Data
 from recog.core.disk import PathLike, write_text
-from recog.core.errors import require
+from recog.core.errors import RecogError, require
 from recog.core.member import Member
 from recog.core.reason import Reason
 from recog.evaluation.curves import LearningCurve
 from recog.evaluation.display import percent
 from recog.evaluation.metrics import REJECTED, Evaluation
 from recog.report import charts
+from recog.report.drawing import draw
 
 #: How many decisions of each sort the page lets the reader open.
 SHOWN_DECISIONS = 20
@@ -71,12 +73,12 @@ def write_report(
         "Calibration": charts.calibration_chart(scores),
     }
     pages = jinja.Environment(loader=jinja.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    pages.filters.update(percent=percent, picture=_picture)
+    pages.filters.update(percent=percent)
     page = pages.get_template("page.html").render(
         title=Path(title).name,
         scores=scores,
         tables=[*scores.grids()[1:], *(curve.grids() if curve else ())],
-        figures=figures,
+        figures={name: _picture(figure) for name, figure in figures.items()},
         problems=[*evaluation.check(model), *audit.problems],
         audit=[grid for grid in audit.grids() if grid.rows],
         drawings=_drawings(model, X),
@@ -85,19 +87,16 @@ def write_report(
     write_text(path, page)
 
 
-def _drawings(model: Member, X: Data) -> dict[str, Any]:
+def _drawings(model: Member, X: Data) -> dict[str, str]:
     """Draw each rule base's terms over the data, and each graph."""
-    from recog.report.graph_drawing import graph_figure
-    from recog.report.rule_drawing import rules_figure
-
     drawings = {}
     for name, member, table in model.parts(X):
-        if getattr(member, "text", "").count("\n") > MOST_DRAWN_LINES:
-            continue
-        if isinstance(member, fuzzy.RuleBase) and member.has_terms:
-            drawings[f"The terms of {name}, over the data"] = rules_figure(member, table)
-        elif isinstance(member, graphs.DecisionGraph):
-            drawings[f"The graph of {name}"] = graph_figure(member)
+        drawn = isinstance(member, fuzzy.RuleBase | graphs.DecisionGraph)
+        if drawn and getattr(member, "text", "").count("\n") <= MOST_DRAWN_LINES:
+            # Rules with no term and no numeric test have nothing to draw.
+            with TemporaryDirectory() as folder, suppress(RecogError):
+                draw(member, Path(folder, "drawing.svg"), table)
+                drawings[name] = _address(Path(folder, "drawing.svg").read_bytes())
     return drawings
 
 
@@ -124,9 +123,11 @@ def _decisions(scores: Evaluation) -> dict[str, tuple[int, list[Case]]]:
 
 
 def _picture(figure: Any) -> str:
-    """Return a figure as a data address. Inside an image, no text can act as markup."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(buffer, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+    figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return _address(buffer.getvalue())
+
+
+def _address(svg: bytes) -> str:
+    """Return a drawing as a data address. Inside an image, no text can act as markup."""
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

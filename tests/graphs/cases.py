@@ -23,7 +23,7 @@ NO_LABELS = [
 ]
 
 CASES = [
-    Case(lambda: DecisionGraph(IRIS)),
+    Case(lambda: DecisionGraph(IRIS), tied_to_columns=True),
     Case(
         lambda: DecisionGraph("node start: otherwise use m", members={"m": TreeLearner()}),
         expected_failures=dict.fromkeys(AT_ONCE, "Its text and members are checked at once.")
