@@ -85,7 +85,10 @@ _HINTS = {
     r"[=!]=\s*\0\w|\{[^}]*\0\w": "Put a category in quotes.",
     r"\0[\"'\u201c\u2018][^\"'\u201d\u2019]*$": "The closing quote is missing.",
     r"(?i)\bis\s+(not\s+)?\0[-\d]": "Compare with a number by ==, < or >.",
+    r"\d\s*\0%": "Write a share as a number from 0 to 1.",
     r"\0(//|%)": "A comment starts with #.",
+    r"(?i)\b(and|or|then|with)\s*\0$": "To break a line, break it before that word.",
+    r"\0[-\d.]+\s*[<>=]|(?i:\b(and|or))\s*\0[<>=]": "Each comparison starts with a name.",
     r"\d\0,\d": "The decimal mark is a point.",
     r"(?i)\0else\b": 'Write "otherwise", on a line of its own.',
     r"(?i)\b(if|and|or|input|then)\s+(\w+ *\0[\w(-]|\0\d)": (

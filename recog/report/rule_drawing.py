@@ -95,7 +95,8 @@ class _Space:
         column = self.rules.reader.column(declared.name)
         if self._table is None or column not in self._table:
             return np.empty(0)
-        return self._table.numbers(column)
+        values: Array = self._table.numbers(column)
+        return values
 
     def known(self, declared: Input) -> Array:
         values = self.values(declared)

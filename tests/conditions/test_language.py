@@ -43,6 +43,8 @@ def test_ways_of_typing_make_no_difference(text):
         ("if c == red then b", 9, "in quotes"),
         ("if petal length > 3 then b", 10, "in quotes"),
         ("if x > 1,5 then b", 9, "decimal mark"),
+        ("if x is low and", 16, "break it before that word"),
+        ("if 1 < x then b", 4, "starts with a name"),
         ("if x is low", 12, "but found the end of the line"),
         ('if x > "a" then b', 8, "compares with a number"),
         ("set and = prodcut", 11, 'Did you mean "product"?'),

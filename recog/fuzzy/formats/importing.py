@@ -162,7 +162,8 @@ class Importer(FormulaBuilder):
         self.finish()  # What stands in for a refused part would only bring false alarms.
         self.complain_of(rule_set_mistakes(model))
         self.finish()
-        return model
+        inputs = [one if one.range else replace(one, outside="unknown") for one in model.inputs]
+        return replace(model, inputs=tuple(inputs))  # Without a range, nothing is outside it.
 
 
 def by_its_terms(output: Output) -> Output:
