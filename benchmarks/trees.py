@@ -48,12 +48,12 @@ def data_sets(reference: Path | None) -> Iterator[tuple]:
             yield name, X[train], y[train], X[~train], y[~train]
 
 
-def compared(what, ours, theirs, rows, target=None) -> Result:
-    """Time `predict_proba` in turns, having checked the labels and the probabilities."""
+def compared(what, ours, theirs, rows, target=None, method="predict_proba") -> Result:
+    """Time a method in turns, having checked the labels and the probabilities."""
     assert (ours.predict(rows) == theirs.predict(rows)).all(), what
     assert np.allclose(ours.predict_proba(rows), theirs.predict_proba(rows), atol=1e-8), what
     turns = [
-        [timed(partial(model.predict_proba, rows), repeats=1)[0] for model in (ours, theirs)]
+        [timed(partial(getattr(model, method), rows), repeats=1)[0] for model in (ours, theirs)]
         for _ in range(3)
     ]
     our_time, their_time = np.min(turns, axis=0)
@@ -80,9 +80,10 @@ def trees(name, X, y, test, truth, batch) -> Iterator[Result]:
         graph = recog.DecisionGraph.from_sklearn(tree)
         yield compared(f"{name}: {kind}, one row", graph, tree, batch[:1], 10)
         yield compared(f"{name}: {kind}, {len(batch):,} rows", graph, tree, batch, target)
+        yield compared(f"{name}: {kind}, labels only", graph, tree, batch, method="predict")
     frame = pd.DataFrame(batch).add_prefix("x")
     deep.fit(pd.DataFrame(X).add_prefix("x"), y)
-    yield compared(f"{name}: {kind}, the same as a data frame", graph, deep, frame, 1)
+    yield compared(f"{name}: {kind}, from a data frame", graph, deep, frame, 1)
 
 
 def forests(name, X, y, test, truth, batch) -> Iterator[Result]:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recog.conditions.model import And, Compare, Condition, Missing, Not, OneOf, Or
-from recog.conditions.reader import Reader, category
+from recog.conditions.reader import Reader
 from recog.core.arrays import Array
+from recog.core.categories import category
 from recog.core.trees.arrays import LEAF, Trees
 from recog.graphs.model import Goto, Graph, Node, Target
 

@@ -16,6 +16,8 @@ from recog.core.trees.shortcut import Shortcut
 BLOCK_ROWS, BLOCK_TREES = 8192, 8
 #: A single tree takes more rows at a time where this many cells hold them.
 BLOCK_CELLS = 300_000
+#: Very wide rows go in smaller blocks, of this many cells, since a block may have to be copied.
+MOST_CELLS = 2**23
 #: From this many rows, skipping the tops of the trees repays its fixed cost.
 MANY_ROWS = 1024
 #: The walkers that have arrived are dropped once this share or less is still on its way.
@@ -48,6 +50,12 @@ class _Block(NamedTuple):
     def with_gaps(self) -> Array | slice:
         """Select the rows that begin at the roots, since the tops of trees know two sides only."""
         return np.flatnonzero(np.isnan(self.rows).any(axis=1)) if self.may_have_gaps else slice(0)
+
+
+def _blocks(rows: Array, size: int) -> Iterator[tuple[slice, _Block]]:
+    size = min(size, MOST_CELLS // rows.shape[1] + 1)
+    for start in range(0, len(rows), size):
+        yield slice(start, start + size), _Block.of(rows[start : start + size])
 
 
 class Walk:
@@ -90,9 +98,8 @@ class Walk:
         """Return the (n,) outcomes in the only tree."""
         size = min(max(BLOCK_ROWS, BLOCK_CELLS // rows.shape[1]), 3 * BLOCK_ROWS)
         outcomes = np.empty(len(rows), dtype=np.intp)
-        for start in range(0, len(rows), size):
-            block = _Block.of(rows[start : start + size])
-            outcomes[start : start + size] = self._walk(self._past_shortcut(block), block)
+        for part, block in _blocks(rows, size):
+            outcomes[part] = self._walk(self._past_shortcut(block), block)
         return outcomes
 
     def _past_shortcut(self, block: _Block) -> Array:
@@ -107,8 +114,7 @@ class Walk:
 
     def all_trees(self, rows: Array) -> Iterator[tuple[slice, Array]]:
         """Yield slices of the rows, each with its (some trees, rows) outcomes."""
-        for start in range(0, len(rows), BLOCK_ROWS):
-            block = _Block.of(rows[(part := slice(start, start + BLOCK_ROWS))])
+        for part, block in _blocks(rows, BLOCK_ROWS):
             for edges in self._past_crowns(block):
                 yield part, self._walk(edges.ravel(), block).reshape(edges.shape)
 
