@@ -122,7 +122,8 @@ def _distances(part: Part, classes: Array, truth: Array) -> Iterator[Distances]:
         distances = np.ceil(distances)
         distances[distances > np.unique(distances)[:MOST_LEVELS].max()] = np.inf
     for to_class, column in zip(part.member.classes_, distances.T, strict=True):
-        for code in np.unique(truth) if np.isfinite(column).any() else ():
+        # A class that no row is near, such as the `otherwise` class, has no spread to show.
+        for code in np.unique(truth) if (np.isfinite(column) & (column > 0)).any() else ():
             levels, counts = np.unique(column[truth == code], return_counts=True)
             label = "(none)" if code == UNLABELLED else str(classes[code])
             by_level = {f"{at:g}": int(n) for at, n in zip(levels, counts, strict=True)}

@@ -49,7 +49,7 @@ def _parses(grammar: "syntax.Grammar") -> tuple[list[Box], list[Arrow]]:
             (sample,) = grammar.sample(label, 1)
         except RecogError:
             continue  # An `otherwise` class, or an empty one, has no strings.
-        pending = [(0, f"a sample of {label}", grammar.parse(sample, label))]
+        pending = [(0, f"{label}, such as {sample}", grammar.parse(sample, label))]
         while pending:
             tail, text, tree = pending.pop()
             arrows.append(Arrow(tail, len(boxes), visible(text)))
