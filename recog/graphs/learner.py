@@ -13,7 +13,7 @@ from recog.core.reason import Reason
 from recog.core.trees.answers import Answers
 from recog.core.trees.arrays import LEAF, Trees, freeze
 from recog.core.trees.learner import Feature, TreeMember, reading
-from recog.core.trees.units import Units
+from recog.core.trees.units import NUDGE, Units
 from recog.graphs.from_trees import graph_of
 from recog.graphs.graph import DecisionGraph
 from recog.graphs.printing import graph_text
@@ -90,7 +90,7 @@ class TreeLearner(TreeMember):
             leaf = pessimistic_cuts(trees, shares * sizes[:, None])
         trees = cut_back(trees, leaf, shares, self.had_gaps_)
         steps = units.steps(trees.column)
-        return tidied(units.restored(trees, steps / 1024), rows, steps)
+        return tidied(units.restored(trees, steps * NUDGE), rows, steps)
 
     def _compile(self) -> None:
         super()._compile()

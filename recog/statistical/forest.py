@@ -11,7 +11,7 @@ from recog.core.evidence import Evidence
 from recog.core.reason import Reason
 from recog.core.trees.arrays import HIGH, LEAF, LOW, MISSING, Trees, freeze
 from recog.core.trees.learner import TreeMember, reading
-from recog.core.trees.units import Units
+from recog.core.trees.units import NUDGE, Units
 from recog.statistical.numeric import SHOWN
 
 #: Trees times rows, or features times rows, that are explained together.
@@ -106,7 +106,7 @@ class Forest(TreeMember):
         halfway = options.pop("method") == "random"
         kind = RandomForestClassifier if halfway else ExtraTreesClassifier
         trees = freeze(kind(**options).fit(units.rows, codes, weights).estimators_)
-        return units.restored(trees, units.steps(trees.column) / 1024 if halfway else 0.0)
+        return units.restored(trees, units.steps(trees.column) * (NUDGE if halfway else 0))
 
     def _compile(self) -> None:
         super()._compile()

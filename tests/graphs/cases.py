@@ -10,25 +10,27 @@ node large:
     if length is long or "petal width (cm)" > 1.75 then virginica
     otherwise versicolor
 """
-AT_ONCE = [
-    "check_do_not_raise_errors_in_init_or_set_params",
-    "check_parameters_default_constructible",
-    "check_set_params",
-]
-ANY_WIDTH = ["check_n_features_in", "check_n_features_in_after_fitting"]
-NO_LABELS = [
-    "check_estimators_empty_data_messages",
-    "check_supervised_y_no_nan",
-    "check_supervised_y_2d",
-]
+AT_ONCE = "Its text and its members are checked at once."
+ANY_WIDTH = "A written member reads columns by name, whatever their number."
+NO_LABELS = "A written member needs neither rows nor labels."
+WRITTEN = {
+    "check_do_not_raise_errors_in_init_or_set_params": AT_ONCE,
+    "check_estimators_empty_data_messages": NO_LABELS,
+    "check_supervised_y_no_nan": NO_LABELS,
+}
+HANDING_OVER = WRITTEN | {
+    "check_parameters_default_constructible": AT_ONCE,
+    "check_set_params": AT_ONCE,
+    "check_n_features_in": ANY_WIDTH,
+    "check_n_features_in_after_fitting": ANY_WIDTH,
+    "check_supervised_y_2d": "It takes a column of labels without a warning.",
+}
 
 CASES = [
-    Case(lambda: DecisionGraph(IRIS), tied_to_columns=True),
+    Case(lambda: DecisionGraph(IRIS), expected_failures=WRITTEN, tied_to_columns=True),
     Case(
         lambda: DecisionGraph("node start: otherwise use m", members={"m": TreeLearner()}),
-        expected_failures=dict.fromkeys(AT_ONCE, "Its text and members are checked at once.")
-        | dict.fromkeys(ANY_WIDTH, "A written member reads columns by name, whatever their number.")
-        | dict.fromkeys(NO_LABELS, "A written member needs neither rows nor labels."),
+        expected_failures=HANDING_OVER,
     ),
     Case(TreeLearner),
 ]

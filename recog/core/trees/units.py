@@ -5,6 +5,9 @@ import numpy as np
 from recog.core.arrays import Array
 from recog.core.trees.arrays import LEAF, Trees
 
+#: The part of a column's step by which a threshold halfway between two values is raised.
+NUDGE = 1 / 1024
+
 
 class Units:
     """Carries rows to float32, where scikit-learn grows trees, and thresholds back again.
@@ -34,15 +37,20 @@ class Units:
         for column in columns.tolist():
             gaps = np.diff(np.sort(self.rows[:, column]))
             steps[column] = gaps[gaps > 0].min() if (gaps > 0).any() else 0
-        steps /= self._scale
+        # The cap keeps a column that spans all of float64 from overflowing.
+        steps = np.minimum(steps, 2.0**63) / self._scale
         return steps
 
-    def restored(self, trees: Trees, nudge: Array | float) -> Trees:
+    def restored(self, trees: Trees, nudge: Array) -> Trees:
         """Return the trees in the user's units, each threshold raised by its column's `nudge`.
 
         A threshold halfway between two values may be a value too. Raising it a little keeps
         rounding, which depends on the units, from deciding the side of such a row.
         """
         column = trees.column
-        threshold = trees.threshold / self._scale[column] + (self._origin + nudge)[column]
+        origin = self._origin[column]
+        distance = trees.threshold / self._scale[column] + nudge[column]
+        threshold = origin + distance
+        # Between two neighbouring floats, rounding up would put both on one side.
+        np.nextafter(threshold, -np.inf, out=threshold, where=threshold - origin > distance)
         return trees._replace(threshold=np.where(column == LEAF, 0.0, threshold))

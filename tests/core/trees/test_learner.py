@@ -32,6 +32,12 @@ def test_constant_empty_and_doubled_columns_and_a_class_of_one(model):
     assert model.fit(X, y[:101]).score(X, y[:101]) > 0.98
 
 
+@pytest.mark.parametrize("pair", [(-1.7e308, 1.7e308), (1e9, np.nextafter(1e9, 2e9)), (0, 1e-300)])
+def test_any_two_values_are_told_apart(model, pair):
+    X = np.tile(pair, 10)[:, None]
+    assert model.fit(X, [0, 1] * 10).score(X, [0, 1] * 10) == 1
+
+
 def test_two_labels_a_class(model):
     X, y = load_iris(return_X_y=True)
     assert model.fit(X[::25], y[::25]).score(X, y) > 0.75
