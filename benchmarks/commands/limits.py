@@ -7,6 +7,9 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from benchmarks.commands.shell import Shell
 from benchmarks.harness import Result, duration
 
@@ -35,6 +38,12 @@ _COMMANDS = {
     "A string of 1,000,000 symbols for the chart parser": "classify ambiguous.lark string.txt",
     "The same string, explained": "explain ambiguous.lark string.txt",
     "An image of 50,000 x 50,000": "segment huge.png",
+    "A scene of 1,000,000 objects": "classify scene.toml dots.png",
+    "Grammars imported 100 deep": "check import0.lark",
+    "A profile of 1,000,000 symbols": "learn grammar string.txt --set method=profile",
+    "A grammar learned with k = 1,000": "learn grammar 30.dna.csv --set k=1000",
+    "One-hot columns for 1,000,000 symbols": "fit hot.toml string.csv --out out.recog",
+    "1,000,000 radial basis functions": "fit radial.toml 1000.csv --out out.recog",
     "100,000 clusters": "cluster 1000.csv --clusters 100000",
     "1,000,000 learned rules": "learn rules 1000.csv --set max_rules=1000000",
     "A network of 1e10 weights": "fit network.toml 1000.csv --out out.recog",
@@ -74,10 +83,18 @@ def _write_texts(folder: Path) -> None:
         "repeats.lark": 'start: (("a"~1..999 "b"?)~1..999 "c"?)~1..999',
         "ambiguous.lark": 'start: s\ns: s s | "a" s "b" | "b" s "a" | "a"',
         "string.txt": "aab" * 333_334,
+        "string.csv": f"sequence,label\n{'ab' * 500_000},a\nba,b\n",
+        "hot.toml": '[features.f]\nkind = "one_hot"\nfrom = "sequence"\n'
+        '[members.a]\nkind = "linear"\ncolumns = ["f"]',
+        "scene.toml": '[segment]\nkind = "scene_objects"\nmin_area = 1\ndenoise = 0\n'
+        '[members.a]\nfile = "area.rules"',
+        "radial.toml": '[members.a]\nkind = "rbf_network"\nn_centers = 1000000',
         "network.toml": '[members.a]\nkind = "mlp"\nhidden_layer_sizes = [100000, 100000]',
         "gaussian.toml": '[members.a]\nkind = "gaussian_bayes"\ncovariance = "full"',
         "columns.csv": f"{names},label\n{rows}",
     }
+    for depth in range(100):
+        texts[f"import{depth}.lark"] = f"%import .import{depth + 1}.start -> next\nstart: next"
     for name, text in texts.items():
         (folder / name).write_text(text)
 
@@ -100,4 +117,7 @@ def _write_packed(folder: Path) -> None:
     (folder / "packed.xlsx").hardlink_to(folder / "packed.recog")
     chunks = (b"IHDR" + struct.pack(">IIBBBBB", 50_000, 50_000, 8, 0, 0, 0, 0), b"IDAT", b"IEND")
     framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
+    Image.fromarray(np.tile(np.array([[255, 0], [0, 0]], np.uint8), (1000, 1000))).save(
+        folder / "dots.png"
+    )
     (folder / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))

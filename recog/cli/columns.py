@@ -154,10 +154,21 @@ def find_strings(table: Table, model: Any, keep: Sequence[str]) -> str:
     return rest.select(found).names[0]
 
 
-def find_signal(table: Table, column: str | None, hidden: Sequence[str]) -> Table:
-    """Return a recording's channels. A single one serves whatever name a segmenter asks for."""
-    clocks = [name for name in table.names if _CLOCK.fullmatch(fold_name(name))]
-    channels = table.without([*clocks, *identifiers(table), *LABEL_NAMES, *hidden])
-    if column or not channels.names:
-        channels = table.select([column]) if column else table
-    return channels.unnamed() if len(channels.names) == 1 else channels
+def named_by(segmenter: Any, *options: str) -> list[str]:
+    """Return the columns that these options of a segmenter name."""
+    values = (getattr(segmenter, option, None) or () for option in options)
+    return [name for value in values for name in ([value] if isinstance(value, str) else value)]
+
+
+def find_signal(table: Table, segmenter: Any, column: str | None, hidden: Sequence[str]) -> Table:
+    """Return what a segmenter reads. A lone channel serves whatever name that asks for."""
+    if column:
+        channels = [column]
+    else:
+        clocks = [name for name in table.names if _CLOCK.fullmatch(fold_name(name))]
+        rest = table.without([*clocks, *identifiers(table), *LABEL_NAMES, *hidden])
+        channels = list(rest.names or table.names)
+        channels += [name for name in named_by(segmenter, "column", "columns") if name in table]
+    others = [name for name in named_by(segmenter, "by", "keep") if name in table]
+    signal = table.select([*channels, *others])
+    return signal.unnamed() if len(signal.names) == 1 else signal

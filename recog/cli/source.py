@@ -85,8 +85,11 @@ class DataSource:
         """Return all rows at once."""
         table = self.table(model, keep)
         X = self._input(table, self._choose(table, model, keep))
-        own_rows = not (self._is_pictures or getattr(model, "segmenter", None))
-        return Rows(0, table, X, [] if own_rows else [n for n in _PLACES if n in table.names])
+        segmenter = getattr(model, "segmenter", None)
+        places = (
+            [*columns.named_by(segmenter, "by"), *_PLACES] if segmenter or self._is_pictures else []
+        )
+        return Rows(0, table, X, [name for name in places if name in table])
 
     def examples(
         self,
@@ -134,7 +137,7 @@ class DataSource:
         found = read_table(self.path, expect=self._expected(model, names), **self.options)
         needed = columns.needed_columns(model)
         if segments and (self.column or not needed or any(name not in found for name in needed)):
-            found = model.segment(columns.find_signal(found, self.column, names))
+            found = model.segment(columns.find_signal(found, model.segmenter, self.column, names))
         return found
 
     @property

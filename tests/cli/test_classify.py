@@ -130,6 +130,18 @@ def test_a_signal_is_segmented():
     assert "Read 5 rows" in run("fit a.toml signal.csv --out a.recog --unlabelled").stderr
 
 
+def test_a_segmenter_gets_the_columns_that_it_names():
+    write(
+        rows_csv="id,time,level,label\na,0,1,low\na,1,2,low\nb,0,8,high\nb,1,9,high\n",
+        a_toml='[segment]\nkind = "traces"\nby = "id"\nkeep = ["label"]\n'
+        '[features.level]\nkind = "statistics"\nfrom = "wave"\n'
+        '[members.a]\nkind = "nearest_mean"\ncolumns = ["mean"]',
+    )
+    run("fit a.toml rows.csv --out a.recog")
+    result = run("classify a.recog -", "id,level\nq,9\nq,7\nr,1\nr,1\n")
+    assert (column(result, "id"), column(result)) == (["q", "r"], ["high", "low"])
+
+
 @pytest.fixture
 def pictures():
     image = pytest.importorskip("PIL.Image")

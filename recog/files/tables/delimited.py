@@ -9,6 +9,7 @@ import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -20,7 +21,7 @@ from recog.core.arrays import Array
 from recog.core.errors import LimitError, RecogError
 from recog.files.tables.arrow import TEXT, Arrow, number_array, text_array, text_scalar, to_mask
 from recog.files.tables.layout import SAMPLE, Layout, Record, find_layout
-from recog.files.tables.numerals import readings
+from recog.files.tables.numerals import Notation, readings
 from recog.files.tables.pieces import MAX_COLUMNS, Piece, Reading
 
 MAX_ROW_LENGTH = 16 * 2**20
@@ -93,6 +94,8 @@ def read_delimited(
     _check_lengths(first, reading.file)
     sample = sample_of(head_of(first), separator)
     layout = find_layout([r for r in sample if r[1][:1] != ["sep="] or r[0] > 1], reading)
+    if separator == ";" and layout.notation.mark == ".":
+        layout = replace(layout, notation=Notation(""))  # Here 1,234 is no sure thousand.
     yield layout.empty()
     line = layout.first_line
     body = "".join(first.split("\n", line - 1)[line - 1 :])

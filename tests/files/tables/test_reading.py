@@ -126,11 +126,11 @@ def test_options_win_over_what_is_found(read):
     ],
 )
 def test_numbers_as_people_write_them(read, cells, expected):
-    table = read("id;x\n" + "".join(f"a;{cell}\n" for cell in cells))
+    table = read("id\tx\n" + "".join(f"a\t{cell}\n" for cell in cells))
     assert_array_equal(table.numbers("x"), expected)
 
 
-@pytest.mark.parametrize("cells", [["1,234", "2,500"], ["1.234", "0,5"]])
+@pytest.mark.parametrize("cells", [["1,234", "2,500"], ["1.234", "0,5"], ["1,234", "0.5"]])
 def test_an_ambiguous_number_is_not_guessed(read, cells):
     table = read("id;x\n" + "".join(f"a;{cell}\n" for cell in cells))
     with pytest.raises(RecogError, match=r"data.csv:2: .* may mean .* --decimal"):
