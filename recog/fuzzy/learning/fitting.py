@@ -14,7 +14,7 @@ from recog.fuzzy.learning.vocabulary import Vocabulary
 
 #: The precision of the prior on a rule's weight, and on a ramp's shift and log stretch.
 WEIGHT_PRIOR = 0.2
-RAMP_PRIOR = np.array([20.0, 10.0])
+RAMP_PRIOR = np.array([40.0, 15.0])
 #: How far a ramp may shift, in starting widths, and the bounds on its log stretch.
 _RAMP_BOUNDS = ((-3.0, 3.0), (-5.0, 1.5))
 
@@ -79,11 +79,9 @@ class _Ramps:
         self.used, self._which = np.unique(
             np.array([ramp for _, ramp in fuzzy], dtype=int), return_inverse=True
         )
-        #: (factors, rules) 1 where a rule has the factor
-        self._uses = np.array([np.isin(owners, rule.words) for rule in rules], float).T[
-            : len(fuzzy)
-        ]
-        self._of_rule = [np.flatnonzero(np.isin(owners, rule.words)) for rule in rules]
+        uses = np.array([np.isin(owners, rule.words) for rule in rules])
+        self._of_rule = [np.flatnonzero(row) for row in uses]
+        self._uses = 1.0 * uses.T[: len(fuzzy)]
         self._signs = np.array([1.0 - 2 * words[index].negated for index, _ in fuzzy])
         self._factors = vocabulary.degrees[owners].astype(np.float64)
         self._offsets = np.empty((len(fuzzy), vocabulary.degrees.shape[1]))
@@ -137,9 +135,8 @@ def fitted(
     idle = float((np.square(np.delete(vocabulary.moves, used, axis=0)) @ RAMP_PRIOR).sum()) / 2
     # Steps are taken in units of roughly one standard error, which L-BFGS needs far fewer of.
     _, probabilities = examples.loss((concludes * start) @ still)
-    curvature = (
-        np.square(still) * (probabilities * (1 - probabilities))[labels]
-    ) @ examples.weights
+    variances = probabilities * (1 - probabilities) * examples.weights
+    curvature = (np.square(still) * variances[labels]).sum(axis=1)
     typical = np.median(curvature * start**2)
     unit = 1 / np.sqrt(prior + np.append(curvature, np.full(2 * len(used), typical)))
 

@@ -10,7 +10,7 @@ from recog.fuzzy.learning.fitting import WEIGHT_PRIOR, Draft, Examples, Fit, fit
 
 _BEAM = 8
 #: The share of its promise that a rule keeps for each word, and for each "not" in it.
-_BREVITY, _PLAINNESS = 0.95, 0.6
+_BREVITY, _PLAINNESS = 0.75, 0.6
 #: The penalised log likelihood that a rule, or a word in one, must gain to earn its place.
 _WORTH = 0.5
 #: A loss beyond which no refitting could make a shorter rule good enough.
@@ -65,14 +65,16 @@ def _candidates(
     degrees, owners = examples.vocabulary.degrees, examples.vocabulary.owners
     slope = (examples.truth[label] - chance * examples.weights).astype(np.float32)
     curvature = (chance * (1 - chance) * examples.weights).astype(np.float32)
-    appeal = _BREVITY * _PLAINNESS ** np.array([word.negated for word in examples.vocabulary.words])
+    total = curvature.sum() + 1e-20
+    appeal = _BREVITY * _PLAINNESS**examples.vocabulary.negated
     beam: list[tuple[int, ...]] = [()]
     firing = np.ones((1, len(chance)), dtype=np.float32)
     for _ in range(length):
         bent = firing * curvature
         gain, level = np.split(np.vstack([firing * slope, bent]) @ degrees.T, 2)
         # Only a rule's variation counts: the other rules can make up for its mean level.
-        spread = (bent * firing) @ squares.T - level**2 / (curvature.sum() + 1e-20)
+        spread = (bent * firing) @ squares.T - level**2 / total
+        gain = gain - level * max(slope.sum(), 0) / total
         promise = np.maximum(gain, 0) ** 2 / (np.maximum(spread, 0) + WEIGHT_PRIOR)
         promise *= appeal
         for row, words in zip(promise, beam, strict=True):

@@ -58,6 +58,7 @@ class Vocabulary:
     ----------
     degrees : (words, n) float32; 0 where a value is missing, whether the word is negated or not
     owners : (words,) the position of each word's column
+    negated : (words,) bool
     moves : (ramps, 2) each ramp's present shift and log stretch
     """
 
@@ -85,6 +86,7 @@ class Vocabulary:
         self.words += crisp
         positions = {name: position for position, name in enumerate(columns)}
         self.owners = np.array([positions[word.column] for word in self.words], dtype=int)
+        self.negated = np.array([word.negated for word in self.words], dtype=bool)
         self.moves = np.zeros((len(self._ends), 2))
         self.degrees = np.empty((len(self.words), truth.shape[1]), dtype=np.float32)
         for index, word in enumerate(self.words):

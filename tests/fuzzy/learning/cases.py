@@ -3,5 +3,5 @@ from tests.conformance.case import Case
 
 CASES = [
     Case(recog.RuleLearner),
-    Case(lambda: recog.RuleTuner(recog.load("recog:iris.rules"))),
+    Case(lambda: recog.RuleTuner(recog.load("recog:iris.rules")), tied_to_columns=True),
 ]
