@@ -82,3 +82,9 @@ def test_matrix_agrees_with_reading_each_column():
 def test_columns_of_different_lengths_are_refused():
     with pytest.raises(RecogError, match="differ in length"):
         Table.of({"a": [1, 2], "b": [1]})
+
+
+@pytest.mark.parametrize("unit", ["s", "us", "ns"])
+def test_times_are_seconds_whatever_their_unit(unit):
+    times = np.array(["1970-01-01T00:01", "NaT"], dtype=f"M8[{unit}]")
+    np.testing.assert_equal(Table.of(pd.DataFrame({"at": times})).numbers("at"), [60, np.nan])

@@ -22,10 +22,13 @@ def saved(tmp_path):
     return tmp_path / "model.recog"
 
 
-def rewrite(path, change):
+def rewrite(path, change, sign=True):
     with zipfile.ZipFile(path) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
-    entries["model.json"] = change(entries["model.json"].decode())
+    entries["model.json"] = change(entries["model.json"].decode()).encode()
+    if sign:
+        del entries["sha256"]
+        entries["sha256"] = model_file.digest(entries)
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in entries.items():
             archive.writestr(name, data)
@@ -67,6 +70,12 @@ def test_truncated_foreign_and_newer_files_get_a_clear_message(saved):
 def test_a_file_can_name_only_kinds_and_fitted_state(saved, old, new):
     rewrite(saved, lambda text: text.replace(old, new))
     with pytest.raises(RecogError):
+        recog.load(saved)
+
+
+def test_an_edited_file_is_refused(saved):
+    rewrite(saved, lambda text: text.replace('"bias_"', '"other_"'), sign=False)
+    with pytest.raises(RecogError, match="changed after it was saved"):
         recog.load(saved)
 
 
