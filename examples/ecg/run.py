@@ -27,18 +27,18 @@ def main(signal, rate, column, out, picture):
             )
         # No labels: the knowledge teaches the learner, on 10,000 of the beats at most.
         model.fit(beats.take(np.linspace(0, len(beats) - 1, min(len(beats), 10_000)).round()))
-        labels = model.predict(beats)
+        decision = model.decide(beats)
         if out:
-            recog.write_table(out, {"sample": beats["sample"], "label": labels})
+            recog.write_table(out, {"sample": beats["sample"], "label": decision.labels})
     except (recog.RecogError, OSError) as error:
         raise click.ClickException(str(error)) from None
-    ventricular = labels == "V"
+    ventricular = decision.labels == "V"
     click.echo(f"{len(beats)} beats, {ventricular.sum()} of them ventricular.")
-    shown = ventricular.argmax()
+    shown = (ventricular * decision.confidence).argmax()
     click.echo(f"\nThe beat at {beats['time'][shown]:.1f} s:")
     click.echo(model.explain(beats.take([shown]))[0])
     if picture:
-        draw(beats, labels, picture)
+        draw(beats, decision.labels, picture)
 
 
 def draw(beats, labels, path):

@@ -87,3 +87,10 @@ def test_one_of_several_columns_must_be_chosen():
 def test_an_impossible_rate_is_named(rate):
     with pytest.raises(recog.RecogError, match="rate"):
         events(rate).split(np.zeros(100))
+
+
+def test_frequent_events_in_loud_noise():
+    signal = np.random.default_rng(0).normal(size=5000)
+    signal[100::200] += 12
+    found = set(Events(5).split(signal)["sample"].tolist())
+    assert found >= set(range(100, 5000, 200)) and len(found) < 30

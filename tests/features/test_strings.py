@@ -140,3 +140,8 @@ def test_limits():
         OneHot().fit(["a" * 200_001])
     with pytest.raises(recog.LimitError, match="GB"):
         OneHot().fit(["a" * 50_000]).extract(["a"] * 100_000)
+
+
+@pytest.mark.parametrize("model", [OneHot(), NGrams(1)])
+def test_a_list_of_one_token_is_not_a_string(model):
+    assert model.fit([["go"], ["stop"]]).transform([["stop"]]).tolist() == [[0, 1]]

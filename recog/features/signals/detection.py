@@ -14,8 +14,8 @@ _CLEAR = 8
 _NOISE = 4.5
 #: A peak this much lower than its neighbours may be an echo or an intruder.
 _ECHO, _INTRUDER = 0.5, 0.6
-#: A low peak must be this clear.
-_DROWNED = 3
+#: A peak under this share of the usual height must be this clear, or it is taken for noise.
+_SURE, _DROWNED = 0.6, 3
 
 
 def envelope(signal: Array, width: int) -> Array:
@@ -47,12 +47,12 @@ def find_events(energy: Array, min_gap: int, threshold: float, least: float) -> 
     if not len(peaks):
         return peaks
     block = min(10 * min_gap, len(energy))
-    limits = _limits(energy, block, threshold)
-    peaks = peaks[energy[peaks] > limits.take(peaks // block, mode="clip")]
+    level, limit = np.take(_levels(energy, block, threshold), peaks // block, axis=1, mode="clip")
+    high = energy[peaks] > limit
+    peaks, level = peaks[high], level[high]
+    peaks = peaks[(energy[peaks] > _SURE * level) | (clarity(energy, peaks, min_gap) >= _DROWNED)]
     if len(peaks) > 1:
         peaks = peaks[~_echoes(peaks, energy[peaks], 2 * min_gap)]
-    if len(peaks) > 2:
-        peaks = peaks[~_drowned(energy, peaks, min_gap)]
     if len(peaks) > 2:
         peaks = peaks[~_intruders(peaks, energy[peaks])]
     return peaks
@@ -60,24 +60,25 @@ def find_events(energy: Array, min_gap: int, threshold: float, least: float) -> 
 
 def clarity(energy: Array, peaks: Array, min_gap: int) -> Array:
     """Return how many times higher each peak is than the quiet moments round it, up to 100."""
-    around = energy.take(peaks[:, None] + np.arange(-24, 25) * min_gap // 6, mode="clip")
+    min_gap = min(min_gap, len(energy) // 8)
+    middles = peaks.clip(4 * min_gap, len(energy) - 4 * min_gap)
+    around = energy.take(middles[:, None] + np.arange(-24, 25) * min_gap // 6, mode="clip")
     quiet = np.partition(around, 10, axis=1)[:, 10]
     ratios: Array = energy[peaks] / np.maximum(quiet, energy[peaks] / 100)
     return ratios
 
 
-def _limits(energy: Array, block: int, threshold: float) -> Array:
-    """Return the height that an event must pass, in each block of samples."""
+def _levels(energy: Array, block: int, threshold: float) -> tuple[Array, Array]:
+    """Return, for each block of samples, the usual height of an event and the least."""
     blocks = energy[: len(energy) // block * block].reshape(-1, block)
     level = running_quantile(blocks.max(axis=1), 7)
     noise = running_quantile(np.quantile(blocks[:, :: block // 100 + 1], 0.25, axis=1), 3)
     alive = level > 1e-4 * level.max()
     if np.median(level[alive] > _NOISE * noise[alive]) < 0.5:
         # Most blocks hold only noise, so their peaks say nothing about the height of an event.
-        return _NOISE * running_quantile(noise, 15) + float(1e-4 * energy.max())
+        return level, _NOISE * running_quantile(noise, 15) + float(1e-4 * energy.max())
     level = np.maximum(level, np.median(level[alive]) / 4)
-    limits: Array = np.clip(_CLEAR * noise, threshold / 2 * level, threshold * level)
-    return limits
+    return level, np.clip(_CLEAR * noise, threshold / 2 * level, threshold * level)
 
 
 def _echoes(peaks: Array, heights: Array, reach: int) -> Array:
@@ -87,12 +88,6 @@ def _echoes(peaks: Array, heights: Array, reach: int) -> Array:
     echo[1:] = close & (heights[1:] < _ECHO * heights[:-1])
     echo[:-1] |= close & (heights[:-1] < _ECHO * heights[1:])
     return echo
-
-
-def _drowned(energy: Array, peaks: Array, min_gap: int) -> Array:
-    """Mark the peaks that are lower than usual, and hardly stand out from a burst of noise."""
-    low = energy[peaks] < 0.75 * running_quantile(energy[peaks], 31)
-    return low & (clarity(energy, peaks, min_gap) < _DROWNED)
 
 
 def _intruders(peaks: Array, heights: Array) -> Array:

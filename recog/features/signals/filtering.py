@@ -84,6 +84,8 @@ def check_band(parameter: str, band: object, rate: float) -> None:
     check_number(f"{parameter}: the low end", low)
     if high is not None:
         check_number(f"{parameter}: the high end", high, low, above=True)
+    if 0 < (low or high or 0) < 1e-7 * rate:
+        raise RecogError(f"{parameter} is too low to filter at {rate:g} samples a second.")
     if low >= rate / 2 or (high is not None and high > rate == 1):
         raise RecogError(
             f"{parameter} is {list(band)} Hz, but {rate:g} samples a second hold only "

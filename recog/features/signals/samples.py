@@ -43,7 +43,7 @@ def signals_of(X: Data) -> Signals:
 def _signal(cell: Any, row: int) -> Array:
     try:
         signal = np.asarray(cell, dtype=np.float64)
-        if signal.ndim in (1, 2):
+        if signal.ndim in (1, 2) and all(signal.shape[1:]):
             return signal
     except (TypeError, ValueError):
         pass

@@ -65,7 +65,8 @@ class NGrams(Extractor):
     def fit(self, X: Data, y: Any = None) -> Self:
         """Learn which stretches occur."""
         self._check_parameters()
-        symbols = Symbols.of(self._begin_fit(X))
+        self._begin_fit(X)
+        symbols = Symbols.of(X)
         alphabet = symbols.alphabet()
         rows = symbols.indices(alphabet)
         found: list[tuple[list[int], int]] = []

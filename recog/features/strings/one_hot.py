@@ -62,7 +62,7 @@ class OneHot(Extractor):
         table = self._begin_fit(X)
         several = len(table.names) > 1 and (table.named or self.categories)
         columns = list(table.names) if several else []
-        symbols = self._symbols(table, columns).window(0, self.length)
+        symbols = self._symbols(X, columns).window(0, self.length)
         alphabet = [name for name in symbols.alphabet() if name]
         rows = symbols.indices(alphabet)
         pairs = rows.positions() * len(alphabet) + rows.values
@@ -92,21 +92,22 @@ class OneHot(Extractor):
         return self._names
 
     def extract(self, X: Data) -> Table:
-        names, table = self.output_names(), Table.of(X)
-        check_size("OneHot", len(table), len(names), 1)
-        rows = self._symbols(table, self.columns_).indices(self.alphabet_)
+        names = self.output_names()
+        rows = self._symbols(X, self.columns_).indices(self.alphabet_)
+        check_size("OneHot", len(rows), len(names), 1)
         grid = rows.padded(self.positions_[-1] + 1, len(self.alphabet_))
         return Table.of_matrix(_marks(grid, self.positions_, self.symbols_), names)
 
-    def _symbols(self, table: Table, columns: Sequence[str]) -> Symbols:
+    def _symbols(self, X: Data, columns: Sequence[str]) -> Symbols:
         """Return the rows as symbols. Categories are tokens, one for each column."""
+        if not (columns or self.categories):
+            return Symbols.of(X)
+        table = Table.of(X)
         if columns:
             bound = table.bind(columns, "OneHot")
             words = list(chain.from_iterable(zip(*map(bound.strings, columns), strict=True)))
-        elif self.categories:
-            words = as_strings(table.cells())
         else:
-            return Symbols.of(table)
+            words = as_strings(table.cells())
         lengths = np.full(len(table), len(columns) or 1)
         return Symbols.of_tokens(list(map(str.strip, words)), lengths)
 

@@ -18,7 +18,7 @@ _LISTS = (list, tuple, np.ndarray)
 
 def sequences_of(X: Data) -> list[Any]:
     """Return the one column of `X` as strings, or as lists of tokens. A missing cell is empty."""
-    cells = Table.of(X).cells()
+    cells = X if isinstance(X, list) and X and isinstance(X[0], list) else Table.of(X).cells()
     rows = cells.tolist() if isinstance(cells, np.ndarray) else cells
     if not isinstance(next((row for row in rows if not is_missing(row)), ""), _LISTS):
         return as_strings(rows)

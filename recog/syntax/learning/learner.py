@@ -104,6 +104,8 @@ class GrammarLearner(Learner):
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from strings or token lists. Empty rows are left out, as missing."""
         self._check_parameters()
+        if isinstance(X, list) and X and isinstance(X[0], list):
+            X = {"tokens": X}  # As a table, lists of one token each would be a column of strings.
         table, codes, weights = self._examples(X, y, sample_weight)
         classes = vars(self).pop("classes_")  # It is not fitted until it has a grammar.
         cells = Rows.of(table, self.separator)

@@ -158,3 +158,8 @@ def test_mistakes_are_named_and_leave_it_unfitted(options, rows, message):
 
 def test_one_row_too_long_for_a_profile_gets_another_grammar():
     assert GrammarLearner().fit(["ab" * 6000], ["x"]).predict(["abab"]).tolist() == ["x"]
+
+
+def test_a_list_of_one_token_is_not_a_string():
+    learner = GrammarLearner(k=1, smooth=False).fit([["go"], ["stop"]], ["x", "y"])
+    assert learner.predict([["stop", "stop"]]).tolist() == ["y"]
