@@ -55,7 +55,7 @@ def find_events(energy: Array, min_gap: int, threshold: float, least: float) -> 
         peaks = peaks[~_echoes(peaks, energy[peaks], 2 * min_gap)]
     if len(peaks) > 2:
         peaks = peaks[~_intruders(peaks, energy[peaks])]
-    return peaks
+    return np.asarray(peaks)
 
 
 def clarity(energy: Array, peaks: Array, min_gap: int) -> Array:
