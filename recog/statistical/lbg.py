@@ -28,7 +28,7 @@ class LBG(ReadsNumbers, Extractor):
 
     A table of vectors gives the number of a code for each row. A single column whose cells are
     (frames, d) arrays gives a string for each row, with a symbol a frame, ready for a grammar.
-    A gap in a column that had none in training gives the code NaN, or the symbol "?".
+    Only gaps, or one in a column that had none in training, give the code NaN or the symbol "?".
 
     Parameters
     ----------

@@ -23,7 +23,8 @@ class NumericLearner(ReadsNumbers, Learner):
     """A learner over columns of numbers. Subclasses supply `_learn` and `_scores`.
 
     A gap in a column that had gaps in training is filled with the column's mean. A row with a gap
-    in any other column gets no answer. Equal probabilities go to the first class.
+    in any other column, or with nothing but gaps, gets no answer. Equal probabilities go to the
+    first class.
 
     Attributes
     ----------
@@ -131,6 +132,8 @@ class NumericLearner(ReadsNumbers, Learner):
         return reasons
 
     def _gap_reasons(self, row: Array) -> list[Reason]:
+        if np.isnan(row).all():
+            return [Reason("every column is missing")]
         names, columns = self._column_names(), self._columns
         return [
             Reason(f"{names[at]} is missing, and taken as its mean, {columns.mean[at]:.4g}")

@@ -20,7 +20,7 @@ from recog.statistical.reading import ReadsNumbers
 class Projection(ReadsNumbers, Extractor):
     """Centres the rows and multiplies them by `components_`, which is in the user's units.
 
-    A row with a gap in a column that had none in training comes out as NaN.
+    A row with a gap in a column that had none in training, or with only gaps, comes out as NaN.
     """
 
     _reads = "numbers"

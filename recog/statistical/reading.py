@@ -66,7 +66,7 @@ class ReadsNumbers(Estimator):
         if not self._has_gaps(rows, start):
             return rows.astype(np.float64, copy=False), None
         gaps = np.isnan(rows)
-        unknown = np.asarray((gaps & ~self.columns_["had_gaps"]).any(axis=1))
+        unknown = np.asarray((gaps & ~self.columns_["had_gaps"]).any(axis=1) | gaps.all(axis=1))
         return np.where(gaps, self.columns_["mean"], rows), unknown
 
     def _is_plain(self, X: Data) -> bool:

@@ -93,6 +93,16 @@ def test_gaps_are_filled_only_where_training_had_them():
     assert "b is missing" in silent
 
 
+@every_member
+def test_a_row_of_nothing_but_gaps_gets_no_answer(make):
+    X = IRIS.copy()
+    X[0] = np.nan
+    model = make().fit(X, SPECIES)
+    rows = [[np.nan] * 4, [np.nan, 3.5, 1.4, 0.2]]
+    assert model.decide(rows).cause.tolist() == ["no evidence", ""]
+    assert "every column is missing" in str(model.explain(rows)[0])
+
+
 def test_bad_cells_are_named_by_their_row_in_the_whole_batch(monkeypatch):
     monkeypatch.setattr(numeric, "BLOCK_CELLS", 100)
     monkeypatch.setattr(reading, "_TABLE_CELLS", 100)
