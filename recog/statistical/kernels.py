@@ -119,6 +119,7 @@ class Potential(KernelSum):
         return np.reciprocal(potentials, out=potentials)
 
     def _learn(self, rows: Array, codes: Array, weights: Array) -> None:
+        self._check_paired_rows(len(rows))
         self._keep(rows, codes, weights)
         some = sample(len(rows))
         if self.gamma == "auto":

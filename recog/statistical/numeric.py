@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from recog.core.arrays import Array, Data, first_true, softmax
+from recog.core.errors import LimitError
 from recog.core.evidence import TIE_TOLERANCE, Evidence
 from recog.core.labels import labels_at
 from recog.core.member import Learner
@@ -17,6 +18,8 @@ from recog.statistical.reading import ReadsNumbers
 
 #: How many features or prototypes an explanation lists.
 SHOWN = 5
+#: The most training rows of a learner whose time to fit grows with their square.
+MAX_PAIRED_ROWS = 250_000
 
 
 class NumericLearner(ReadsNumbers, Learner):
@@ -74,6 +77,14 @@ class NumericLearner(ReadsNumbers, Learner):
         self.class_weights_ = np.bincount(codes, weights)
         self._seen = np.arange(len(self.classes_))
         return self._survey(table, weights), codes, weights
+
+    def _check_paired_rows(self, count: int) -> None:
+        """Refuse more training rows than can be compared with each other."""
+        if count > MAX_PAIRED_ROWS:
+            raise LimitError(
+                f"{type(self).__name__} would compare {count:,} rows with each other; the limit is "
+                f"{MAX_PAIRED_ROWS:,}. Use a sample of them, or LVQ, RBFNetwork or MLP."
+            )
 
     def evidence(self, X: Data) -> Evidence:
         """Return each class's probability as its support."""

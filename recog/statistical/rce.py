@@ -59,11 +59,13 @@ class RCE(OnlinePrototypeLearner):
         check_choice("outside", self.outside, ("reject", "nearest"))
 
     def _learn(self, rows: Array, codes: Array, weights: Array) -> None:
+        self._check_paired_rows(len(rows))
         self._keep(rows, codes, weights)
         self.rivals_ = np.full(len(rows), -1)
         self._shrink(0)
 
     def _update(self, rows: Array, codes: Array, weights: Array, moved: Array) -> None:
+        self._check_paired_rows(len(self.prototypes_) + len(rows))
         self._keep(*self._with_prototypes(rows, codes, weights))
         self.rivals_ = np.append(self.rivals_, np.full(len(rows), -1))
         self._shrink(len(self.rivals_) - len(rows))

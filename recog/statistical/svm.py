@@ -61,6 +61,7 @@ class SVM(NumericLearner):
         check_number("coef0", self.coef0, -1e100, 1e100)
 
     def _learn(self, rows: Array, codes: Array, weights: Array) -> None:
+        self._check_paired_rows(len(rows))
         scaled, count = Metric(*self._columns.scaling(self.scale)).embed(rows), len(self.classes_)
         variance = 1.0 if self.gamma == "auto" else scaled.var() or 1.0
         by_size = isinstance(self.gamma, str)

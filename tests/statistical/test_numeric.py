@@ -217,6 +217,20 @@ def test_bad_parameters(model):
         model.fit(IRIS, SPECIES)
 
 
+@pytest.mark.parametrize("kind", [recog.SVM, recog.Potential, recog.RCE])
+def test_too_many_rows_to_compare_in_pairs(kind):
+    with pytest.raises(recog.LimitError, match="250,001 rows"):
+        kind().fit(*blobs(250_001, 2))
+
+
+def test_the_row_limit_counts_earlier_batches(monkeypatch):
+    monkeypatch.setattr(numeric, "MAX_PAIRED_ROWS", 120)
+    model = recog.RCE().fit(IRIS[:100], SPECIES[:100])
+    with pytest.raises(recog.LimitError, match="150 rows"):
+        model.partial_fit(IRIS[100:], SPECIES[100:])
+    assert model.classes_.tolist() == [0, 1]
+
+
 def test_saved_members_predict_without_scikit_learn_or_scipy(tmp_path):
     for name, make in MAKERS.items():
         if "cityblock" not in name:
