@@ -28,7 +28,7 @@ def stacks(column: Table) -> Iterator[Stack]:
     """Yield the images in stacks of one shape and type. Files are read as they are needed."""
     cells = column.cells()
     if isinstance(cells, np.ndarray) and cells.ndim == 3 and cells.dtype.kind in "biuf":
-        check_size(*cells.shape[1:])
+        _check_stack(cells)
         step = max(1, STACK_PIXELS // (cells.shape[1] * cells.shape[2]))
         for start in track(range(0, len(cells), step), "Measuring images"):
             images = cells[start : start + step]
@@ -58,6 +58,16 @@ def size_class(side: int) -> int:
     """Round a side up by at most a half, so that shapes of similar size share a stack."""
     step = max(16, 1 << side.bit_length() >> 2)
     return -(-side // step) * step
+
+
+def _check_stack(images: Array) -> None:
+    _, height, width = images.shape
+    check_size(height, width)
+    if width in (3, 4) and height > 3 * width:
+        raise RecogError(
+            f"An array of the shape {images.shape} looks like one colour image, not a stack of "
+            "images. Put a single image in a list."
+        )
 
 
 def _one_by_one(cells: Array) -> Iterator[Stack]:

@@ -101,3 +101,12 @@ def test_a_damaged_file_gives_an_image_or_a_message(tmp_path, suffix):
         except RecogError as error:
             refused += path.name in str(error)
     assert refused
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_one_colour_image_is_not_taken_for_a_stack_of_its_rows(channels):
+    image = np.dstack([GREY] * channels)
+    with pytest.raises(RecogError, match="single image in a list"):
+        ThresholdImage().extract(image)
+    assert len(ThresholdImage().extract([image])) == 1
+    assert len(ThresholdImage().extract(np.zeros((10, 5, channels)))) == 10
