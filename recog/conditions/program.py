@@ -14,9 +14,10 @@ import numpy as np
 
 from recog.conditions.model import And, Compare, Condition, Hedge, Is, Missing, Norms, Not, Or, Test
 from recog.conditions.operators import HEDGES, S_NORMS, T_NORMS, Operator
-from recog.conditions.reader import Reader, category
+from recog.conditions.reader import Reader
 from recog.conditions.shapes import Kernel, kernel
 from recog.core.arrays import Array
+from recog.core.categories import category
 
 #: A degree for each row, as a position in a circuit.
 Node: TypeAlias = int

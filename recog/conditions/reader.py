@@ -1,22 +1,17 @@
 """From a user's rows to the one array of numbers that conditions are evaluated on."""
 
-import unicodedata
 from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
 from recog.conditions.model import Condition, Input, Missing, OneOf, Test, tests_in
 from recog.core.arrays import Array, Data
+from recog.core.categories import category
 from recog.core.errors import Source, SourceError
 from recog.core.table import Table
 
 #: The code of a category that no condition names.
 _OTHER = -1.0
-
-
-def category(text: str) -> str:
-    """Return the spelling under which a category is compared."""
-    return unicodedata.normalize("NFC", text.strip())
 
 
 class Reader:
