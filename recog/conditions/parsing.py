@@ -100,6 +100,7 @@ _OPERATORS = {"\u2264": "<=", "\u2265": ">=", "\u2260": "!="}
 #: The values that each setting can take; `float` stands for any number.
 Choices: TypeAlias = Mapping[str, Collection[str] | type[float]]
 NORM_CHOICES: Choices = {"and": T_NORMS, "or": S_NORMS}
+ROLE_CHOICES: Choices = {"role": ("tell_apart", "detect")}
 INPUT_CHOICES: Choices = {"outside": ("unknown", "clamp", "keep")}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from recog.conditions.model import Condition, Input, Is, OneOf, Place, Term, tests_in
+from recog.conditions.model import Condition, Hedge, Input, Is, OneOf, Place, Term, tests_in
 from recog.conditions.shapes import shape_fault
 from recog.core.errors import suggest
 
@@ -40,8 +40,13 @@ def _term_mistakes(test: Is, terms: Mapping[str, Mapping[str, None]]) -> Iterato
     elif test.term not in terms[test.input]:
         hint = suggest(test.term, terms[test.input])
         yield f'"{test.input}" has no term "{test.term}".{hint}', test.term_at
-    if any(not isinstance(hedge, str) and not 0 < hedge < 1e300 for hedge in test.hedges):
-        yield "A power must be finite and above 0.", test.at
+    yield from hedge_mistakes(test.hedges, test.at)
+
+
+def hedge_mistakes(hedges: Iterable[Hedge], at: Place) -> Iterator[Finding]:
+    """Yield a mistake if a hedge is a power that cannot be used."""
+    if any(not isinstance(hedge, str) and not 0 < hedge < 1e300 for hedge in hedges):
+        yield "A power must be finite and above 0.", at
 
 
 def declaration_mistakes(

@@ -14,6 +14,11 @@ OUTLINE_DEFUZZIFIERS = (
 DEFUZZIFIERS = (*OUTLINE_DEFUZZIFIERS, "weighted_average", "weighted_sum", "tsukamoto")
 
 
+def usual_aggregation(defuzzifier: str) -> str:
+    """Return how an output's rules combine where a file does not say."""
+    return "max" if defuzzifier in OUTLINE_DEFUZZIFIERS else "sum"
+
+
 @dataclass(frozen=True)
 class Expression(Placed):
     """A term of a Sugeno output, such as `steep = 2 * x + 1`."""

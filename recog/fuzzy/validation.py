@@ -5,7 +5,13 @@ from collections.abc import Collection, Iterator
 
 from recog.conditions.model import Is, Term, tests_in
 from recog.conditions.shapes import SHAPES
-from recog.conditions.validation import Finding, declaration_mistakes, mistakes, repeated
+from recog.conditions.validation import (
+    Finding,
+    declaration_mistakes,
+    hedge_mistakes,
+    mistakes,
+    repeated,
+)
 from recog.core.errors import LimitError, quoted, suggest
 from recog.fuzzy.formulas import FUNCTIONS, OPERATORS, Call, Variable, parts_of
 from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Conclusion, Expression, Output, Rule, RuleSet
@@ -117,8 +123,7 @@ def _conclusion_mistakes(
         yield f'"{name}" has no term "{term}".{suggest(term, terms[name])}', conclusion.term_at
     if "not" in conclusion.hedges:
         yield 'A conclusion with "not" is not supported.', conclusion.at
-    if any(not isinstance(hedge, str) and not 0 < hedge < 1e300 for hedge in conclusion.hedges):
-        yield "A power must be finite and above 0.", conclusion.at
+    yield from hedge_mistakes(conclusion.hedges, conclusion.at)
 
 
 def _order_mistakes(rules: list[Rule]) -> Iterator[Finding]:

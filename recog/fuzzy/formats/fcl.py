@@ -23,7 +23,15 @@ from recog.fuzzy.formats.importing import (
 )
 from recog.fuzzy.formats.vocabulary import FCL, FUZZYLITE_SHAPES, JFUZZYLOGIC_SHAPES, Spelling
 from recog.fuzzy.formulas import Call, Formula
-from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Block, Expression, Output, Rule, RuleSet
+from recog.fuzzy.model import (
+    OUTLINE_DEFUZZIFIERS,
+    Block,
+    Expression,
+    Output,
+    Rule,
+    RuleSet,
+    usual_aggregation,
+)
 
 _LANGUAGE = Language(
     r"""
@@ -206,7 +214,7 @@ class _Assembly:
         if all(isinstance(term, Expression) for term in terms) and method == "centroid":
             method = "weighted_average"
         accumulation = found.get("ACCU", [self._accumulations.get(name)])[0]
-        usual = "max" if self._fuzzylite and method in OUTLINE_DEFUZZIFIERS else "sum"
+        usual = usual_aggregation(method) if self._fuzzylite else "sum"
         default, holds = self._default(found.get("DEFAULT", ()))
         output = Output(
             str(name),

@@ -21,7 +21,7 @@ from recog.fuzzy.formats.importing import (
 )
 from recog.fuzzy.formats.vocabulary import FLL, FUZZYLITE_SHAPES
 from recog.fuzzy.formulas import Formula
-from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Block, Output, Rule, RuleSet
+from recog.fuzzy.model import OUTLINE_DEFUZZIFIERS, Block, Output, Rule, RuleSet, usual_aggregation
 
 _LANGUAGE = Language(
     r"""
@@ -135,7 +135,7 @@ class _Reader(Importer):
         if not method or method.lower() == "none":
             self.complain(f'The output "{section.name}" has no defuzzifier.', section.at)
         defuzzifier = self.named(method, FLL.defuzzifiers, "defuzzifier", "centroid")
-        usual = "max" if defuzzifier in OUTLINE_DEFUZZIFIERS else "sum"
+        usual = usual_aggregation(defuzzifier)
         (default,) = self._numbers(found.get("default"), math.nan)
         output = Output(
             section.name,

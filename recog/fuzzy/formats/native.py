@@ -10,6 +10,7 @@ from recog.conditions.model import And, Condition, Input, Term
 from recog.conditions.operators import AGGREGATORS, T_NORMS
 from recog.conditions.parsing import (
     NORM_CHOICES,
+    ROLE_CHOICES,
     Choices,
     Setting,
     language,
@@ -32,13 +33,13 @@ from recog.fuzzy import formulas
 from recog.fuzzy.formulas import Call, Formula, FormulaBuilder, formula_text
 from recog.fuzzy.model import (
     DEFUZZIFIERS,
-    OUTLINE_DEFUZZIFIERS,
     Block,
     Conclusion,
     Expression,
     Output,
     Rule,
     RuleSet,
+    usual_aggregation,
 )
 from recog.fuzzy.validation import rule_set_mistakes
 
@@ -58,7 +59,7 @@ conclusion: label ("is" hedge* name)?
 
 _BLOCK_CHOICES: Choices = {**NORM_CHOICES, "implication": T_NORMS}
 _METHOD_CHOICES: Choices = {"aggregation": AGGREGATORS, "defuzzifier": DEFUZZIFIERS}
-_FILE_CHOICES: Choices = {**_BLOCK_CHOICES, **_METHOD_CHOICES, "role": ("tell_apart", "detect")}
+_FILE_CHOICES: Choices = {**_BLOCK_CHOICES, **_METHOD_CHOICES, **ROLE_CHOICES}
 _OUTPUT_CHOICES: Choices = {
     **_METHOD_CHOICES,
     "default": float,
@@ -156,7 +157,7 @@ def _completed(declared: _Declared, shared: Mapping[str, Any]) -> Output:
     options = {name: shared[name] for name in _METHOD_CHOICES if name in shared}
     options |= declared.options
     options.setdefault("defuzzifier", _usual_defuzzifier(declared.output))
-    options.setdefault("aggregation", _usual_aggregation(options["defuzzifier"]))
+    options.setdefault("aggregation", usual_aggregation(options["defuzzifier"]))
     if (default := options.get("default")) != default:
         options["default"] = None
     return replace(declared.output, **options)
@@ -165,10 +166,6 @@ def _completed(declared: _Declared, shared: Mapping[str, Any]) -> Output:
 def _usual_defuzzifier(output: Output) -> str:
     numbers = all(isinstance(term, Expression) for term in output.terms)
     return "weighted_average" if numbers else "centroid"
-
-
-def _usual_aggregation(defuzzifier: str) -> str:
-    return "max" if defuzzifier in OUTLINE_DEFUZZIFIERS else "sum"
 
 
 def write(model: RuleSet) -> str:
@@ -197,7 +194,7 @@ def _output_text(output: Output, shared_aggregation: str) -> str:
         output.name,
         (),
         defuzzifier=_usual_defuzzifier(output),
-        aggregation=shared_aggregation if implied else _usual_aggregation(output.defuzzifier),
+        aggregation=shared_aggregation if implied else usual_aggregation(output.defuzzifier),
     )
     options = {
         name: value if isinstance(value, str) else number_text(value)
