@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 
 from benchmarks.grammars import workloads as work
@@ -27,7 +27,7 @@ def run() -> Iterator[Result]:
     yield from _profiles()
 
 
-def _genlm(genlm: ModuleType, best: bool):
+def _genlm(genlm: ModuleType, best: bool) -> Callable[[str], float]:
     ring = genlm.MaxTimes if best else genlm.Float
     grammar = genlm.CFG(ring, "S", set("acgu"))
     for body, weight in work.FOLD_RULES.items():
@@ -41,7 +41,7 @@ def _genlm(genlm: ModuleType, best: bool):
     return answer
 
 
-def _nltk(nltk: ModuleType):
+def _nltk(nltk: ModuleType) -> Callable[[str], float]:
     lines = (
         "S -> " + " ".join(part if part == "S" else repr(part) for part in body) + f" [{weight}]"
         for body, weight in work.FOLD_RULES.items()
@@ -73,7 +73,7 @@ def _profiles() -> Iterator[Result]:
         text = profile_grammar(22, 100, symbols)
         sources = (f"profiles{number}" for number in range(10**6))  # A new name is read afresh.
 
-        def loaded(text=text, sources=sources) -> Grammar:
+        def loaded(text: str = text, sources: Iterator[str] = sources) -> Grammar:
             (grammar := Grammar(text, source=next(sources))).predict(rows[:1])
             return grammar
 

@@ -16,6 +16,7 @@ def run() -> Iterator[Result]:
     outlines = strings(work.outline, 60, 1_000_000, (0, 1))
     yield _uneven("regular", shapes.matches, outlines[:100_000], work.outline)
     yield _uneven("two edits", shapes.distance, outlines[:100_000], work.outline)
+    yield _uneven("probabilities", shapes.log_probability, outlines[:100_000], work.outline)
     nests = strings(work.brackets, 60, 100_000, (0, 1))
     yield _uneven("deterministic", brackets.matches, nests, work.brackets)
     folds, noisy = Grammar(work.FOLDS), strings(work.fold, 100, 20_000, (0, 1))

@@ -13,6 +13,7 @@ from recog.syntax.compiled import Compiled
 from recog.syntax.engines.chart import Chart
 from recog.syntax.engines.determinising import product
 from recog.syntax.engines.dfa import Dfa
+from recog.syntax.engines.forward import Forward
 from recog.syntax.engines.regular import MAX_BUDGET
 from recog.syntax.explaining import shown
 from recog.syntax.measures import Distances, Probability, chart_of, distances
@@ -187,8 +188,10 @@ def _distance_engine(compiled: Compiled, column: int) -> str:
 
 def _probability_engine(compiled: Compiled, column: int) -> str:
     probability = compiled.built(Probability, column, False)
-    if probability.forward:
+    if isinstance(probability.linear, Forward):
         return "weighted and regular: the forward algorithm, in time linear in the length"
+    if probability.linear:
+        return "weighted and deterministic: an LALR stack machine, in time linear in the length"
     return f"weighted and context-free: {_cost(probability.chart)}"
 
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from recog.core.errors import LimitError
 from recog.syntax.productions import Production, Productions, Symbol
-from recog.syntax.text.linking import wrong_arguments
+from recog.syntax.text.linking import MAX_GRAMMAR_SIZE, wrong_arguments
 from recog.syntax.text.model import (
     Alternative,
     Characters,
@@ -25,7 +25,6 @@ from recog.syntax.text.model import (
 )
 from recog.syntax.text.regexes import character, regex_expression
 
-MAX_GRAMMAR_SIZE = 1_000_000
 MAX_REPEATED = 200_000
 MAX_TEMPLATE_USES = 5_000
 

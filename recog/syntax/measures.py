@@ -15,6 +15,7 @@ from recog.syntax.engines.earley import IMPOSSIBLE, Earley
 from recog.syntax.engines.forward import Forward
 from recog.syntax.engines.nfa import build_nfa, endings
 from recog.syntax.engines.regular import CostVectors, Regular
+from recog.syntax.engines.stack import OneDerivation
 from recog.syntax.rows import CHUNK_SYMBOLS, Engine
 from recog.syntax.semirings import BEST, LOG_TOTAL, MATCH, SAFE_LOG, TOTAL
 
@@ -84,7 +85,10 @@ class Probability:
         self._compiled, self._column, self._best = compiled, column, best
         self._roots = [compiled.grammar.roots[column]]
         nfa = build_nfa(compiled.grammar, self._roots[0], BEST if best else LOG_TOTAL)
-        self.forward = Forward(nfa, best) if nfa else None
+        #: An engine whose time is linear in the length, if the class has one.
+        self.linear = (
+            Forward(nfa, best) if nfa else OneDerivation.of(compiled.grammar, *self._roots)
+        )
 
     @cached_property
     def chart(self) -> Chart:
@@ -97,8 +101,8 @@ class Probability:
     def __call__(self, codes: Array, lengths: Array) -> Array:
         if self._column in self._compiled.conditioned:
             return self._conditioned(codes, lengths)
-        if self.forward:
-            return self.forward(codes, lengths)
+        if self.linear:
+            return self.linear(codes, lengths)
         if self._best:
             return self.chart(codes, lengths)
         with np.errstate(divide="ignore", under="ignore"):

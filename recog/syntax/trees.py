@@ -1,7 +1,6 @@
 """Derivations as Lark's trees, shaped as Lark would shape them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from lark import Token, Tree
@@ -104,9 +103,4 @@ def _parsing_machine(compiled: Compiled, column: int) -> StackMachine | None:
         for number, symbol in enumerate(plain.symbols)
         if symbol.kept or symbol.blanks or symbol.kind == "rule"
     }
-    # A machine reports reductions only, so a leaf that is shown becomes one, over a new leaf.
-    of, leaves = list(plain.of), dict(plain.leaves)
-    for leaf in shown.intersection(plain.leaves):
-        leaves[len(of)], of[leaf] = leaves.pop(leaf), [Production((len(of),))]
-        of.append([])
-    return build_stack_machine(replace(plain, of=of, leaves=leaves), plain.roots[column], shown)
+    return build_stack_machine(plain, plain.roots[column], shown)

@@ -13,6 +13,7 @@ from recog import Grammar
 from recog.syntax.derivations import derive
 from recog.syntax.engines.chart import Chart
 from recog.syntax.engines.regular import MAX_BUDGET, CostVectors
+from recog.syntax.engines.stack import OneDerivation
 from recog.syntax.measures import chart_of
 from recog.syntax.rows import Rows
 from recog.syntax.semirings import BEST, LOG_TOTAL
@@ -135,6 +136,9 @@ def test_probability(seed, best):
     grammar = Grammar(toy.text())
     compiled = grammar._scorer.compiled()
     assert np.exp(grammar.log_probability(rows, best=best)[:, 0]) == expected
+    assert [math.exp(grammar.log_probability([row], best=best)[0, 0]) for row in rows] == expected
+    if machine := OneDerivation.of(compiled.grammar, *compiled.grammar.roots):
+        assert np.exp(run(compiled, machine, rows)) == expected
     chart = Chart(compiled.grammar, compiled.grammar.roots, BEST if best else LOG_TOTAL)
     assert np.exp(run(compiled, chart, rows)) == expected
     if best:

@@ -112,6 +112,7 @@ def test_distances_beyond_a_byte_do_not_overflow():
     [
         ('start: "a" start | "b"', "a" * 1999 + "b", 2000 * math.log(0.5)),
         ('start: "a" start "b" | "ab" | "c"', "a" * 1000 + "b" * 1000, 1000 * math.log(1 / 3)),
+        ('start: "a" start "a" | "aa"', "a" * 2000, 1000 * math.log(0.5)),
         # The only path is, until the last symbol, far too faint beside another to be scaled.
         (
             'start: (x | y) "."?\nx: "a" x  //! p=0.001\n | "b"\ny: "a" y  //! p=0.999\n | "c"',
@@ -119,7 +120,7 @@ def test_distances_beyond_a_byte_do_not_overflow():
             1999 * math.log(0.001) + math.log(0.999 / 4),
         ),
     ],
-    ids=["regular", "nested", "faint"],
+    ids=["regular", "deterministic", "general", "faint"],
 )
 def test_the_probability_of_2000_symbols(text, row, expected, best):
     assert Grammar(text).log_probability([row], best=best) == pytest.approx(expected)
@@ -152,6 +153,7 @@ def test_rows_of_very_different_lengths_keep_their_order():
         "start: /" + "(" * 3000 + "a" + ")" * 3000 + "/",
         'start: t{"a"}\nt{x}: x | t{two{x, x}}\ntwo{x, y}: x y',
         "//" + "x" * 16_000_000,
+        "start:" + ' "a"' * 1_100_000,
     ],
     ids=lambda text: text[:20],
 )

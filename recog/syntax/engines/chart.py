@@ -138,8 +138,8 @@ class Chart:
         if size > self.longest_row:
             raise LimitError(
                 f"A row has {size:,} symbols, but the limit is {self.longest_row:,} for this "
-                "grammar, which needs the chart parser. Regular classes have no limit, nor have "
-                "deterministic ones without weights."
+                "grammar, which needs the chart parser. Regular and deterministic classes have "
+                "no limit."
             )
 
     def __call__(self, codes: Array, lengths: Array) -> Array:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from recog.core.arrays import Array, in_blocks
+from recog.syntax.engines.dfa import FEW_ROWS
 from recog.syntax.engines.nfa import Inflow, Nfa, endings
 from recog.syntax.semirings import BEST, LOG_TOTAL, SAFE_LOG
 
@@ -83,12 +84,21 @@ class _OnePath:
         return cls(following, gains, np.append(nfa.final, -np.inf))
 
     def __call__(self, codes: Array) -> Array:
+        if len(codes) < FEW_ROWS:
+            return np.array(list(map(self._walk, codes)))
         entries, logs = np.zeros(len(codes), np.intp), np.zeros(len(codes))
         for column in codes.T:
             entries += column
             logs += self._gains.take(entries)
             entries = self._following.take(entries)
         return np.asarray(logs + self._final[entries // self._width])
+
+    def _walk(self, codes: Array) -> float:
+        gains, following, entry, log = self._gains.data, self._following.data, 0, 0.0
+        for code in codes.data:
+            log += gains[entry + code]
+            entry = following[entry + code]
+        return float(log + self._final[entry // self._width])
 
 
 class _Scaled:

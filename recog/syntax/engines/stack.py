@@ -1,7 +1,8 @@
 """Deterministic context-free classes: an LALR(1) table, stepped over a whole block of rows."""
 
 import itertools
-from collections.abc import Callable, Container, Iterator, Sequence, Sized
+import math
+from collections.abc import Callable, Collection, Container, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -102,10 +103,15 @@ class StackMachine:
 
 
 def build_stack_machine(
-    grammar: Productions, root: int, reported: Container[int] = ()
+    grammar: Productions, root: int, reported: Collection[int] = ()
 ) -> StackMachine | None:
     """Return the machine of a class, or None if one symbol of lookahead cannot decide each move."""
-    table = _Table(_inlined(grammar, root, reported), root)
+    # Only reductions are reported, so a leaf that must be becomes one, over a new leaf.
+    of, leaves = list(grammar.of), dict(grammar.leaves)
+    for leaf in grammar.leaves.keys() & reported:
+        leaves[len(of)], of[leaf] = leaves.pop(leaf), [Production((len(of),))]
+        of.append([])
+    table = _Table(_inlined(replace(grammar, of=of, leaves=leaves), root, reported), root)
     return table.machine(reported) if table.build() else None
 
 
@@ -257,3 +263,33 @@ class _Table:
                     else:
                         reduce(state * width + code, head, body)
         return StackMachine(pops, columns, advances, goto * width, width, self._end, reports)
+
+
+class OneDerivation:
+    """Log probabilities under a deterministic class, in which a row has one derivation or none."""
+
+    def __init__(self, grammar: Productions, machine: StackMachine) -> None:
+        self._leaves, self._machine = grammar.leaves, machine
+
+    @classmethod
+    def of(cls, grammar: Productions, root: int) -> "OneDerivation | None":
+        symbols = set(grammar.under([root]))
+        for ways in (grammar.of[symbol] for symbol in symbols.difference(grammar.leaves)):
+            if len({way.body for way in ways}) < len(ways):  # The table would not see this tie.
+                return None
+        machine = build_stack_machine(grammar, root, symbols)
+        return cls(grammar, machine) if machine else None
+
+    def __call__(self, codes: Array, lengths: Array) -> Array:
+        """Return the (rows, 1) log probabilities of a padded block."""
+        return np.array([[self._log(row)] for row in codes.tolist()])
+
+    def _log(self, codes: list[int]) -> float:
+        chances: list[float] = []
+
+        def note(symbol: int, way: Production, _: int, start: int, end: int) -> None:
+            leaf = self._leaves.get(symbol)
+            chances.append(leaf[codes[start]] if leaf else way.weight)
+
+        derived = self._machine.parse(codes, report=note) and all(chances)
+        return math.fsum(map(math.log, chances)) if derived else -math.inf

@@ -28,8 +28,10 @@ from recog.syntax.text.model import (
 )
 from recog.syntax.text.regexes import regex_expression
 from recog.syntax.text.statements import Definition, Import, located, place, read_statements
+from recog.syntax.text.words import has_more_words
 
 MAX_GRAMMAR_CHARACTERS = 16_000_000
+MAX_GRAMMAR_SIZE = 1_000_000
 MAX_IMPORTS = 200
 MAX_IMPORT_DEPTH = 30
 MAX_PROBLEMS = 20
@@ -70,6 +72,8 @@ def clean_source(name: str, text: str) -> Source:
     """Drop a byte-order mark, and make line ends plain."""
     if len(text) > MAX_GRAMMAR_CHARACTERS:
         raise LimitError(f"{name} is over the limit of {MAX_GRAMMAR_CHARACTERS:,} characters.")
+    if has_more_words(text, MAX_GRAMMAR_SIZE):
+        raise LimitError(f"{name} is over the limit of {MAX_GRAMMAR_SIZE:,} symbols in its rules.")
     return Source(name, re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
 
 

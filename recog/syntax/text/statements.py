@@ -1,7 +1,7 @@
 """The statements of one `.lark` file, in the notation of Lark.
 
 Lark's own loader drops the places of names, expands repeats and is slow on learned grammars of
-100,000 lines. So the notation is stated here, for Lark to parse.
+100,000 lines. So the notation is stated here, for Lark's LALR parser to read.
 """
 
 import re
@@ -23,7 +23,6 @@ from recog.syntax.text.model import (
 )
 from recog.syntax.text.regexes import MAX_NESTING, repeat, too_deep
 from recog.syntax.text.words import STRAY, WORDS, Mistake, Words, unquote
-from recog.syntax.text.words import quote as quote
 
 _NOTATION = f"""
 start: (_statement? _NEWLINE)*

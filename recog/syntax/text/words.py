@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from lark import Token
@@ -9,8 +10,8 @@ from lark.lexer import Lexer
 
 from recog.core.errors import RecogError, suggest
 
-STRING = r'"(?:\\.|[^"\\\n])*"|\u201c(?:\\.|[^"\u201d\\\n])*\u201d'
-REGEX = r"/(?!/)(?:\\[\s\S]|[^/\\])*/"
+STRING = r'"(?:[^"\\\n]++|\\.)*+"|\u201c(?:[^"\u201d\\\n]++|\\.)*+\u201d'
+REGEX = r"/(?!/)(?:[^/\\]++|\\[\s\S])*+/"
 COMMENT = r"(?://|#)[^\n]*+"
 
 #: Blank lines and comments may stand before a bar, which continues the rule above them.
@@ -81,6 +82,14 @@ class Words(Lexer):
             if kind == "stray":
                 raise Mistake(_stray(token), token)
             yield token
+
+
+def has_more_words(text: str, most: int) -> bool:
+    """Whether a text has over `most` names, literals and bars. It is far quicker than reading."""
+    if len(text) <= most:
+        return False
+    words = re.finditer(rf'(?:{COMMENT}|[^\w"|/#])*+(?:{STRING}|\w+|.|$)', text)
+    return next(islice(words, most + 1, None), None) is not None
 
 
 def _stray(word: str) -> str:
