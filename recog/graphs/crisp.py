@@ -22,7 +22,7 @@ NOWHERE = 0
 
 
 def flatten(graph: Graph, reader: Reader, outcomes: Mapping[Target, int], values: Array) -> Trees:
-    """Return the graph as a tree over the reader's channels. Leaf i has the outcome i."""
+    """Return the graph as a tree over the reader's channels."""
     forks = _Forks(reader, len(values))
     entries: dict[str, int] = {}
 
@@ -31,15 +31,22 @@ def flatten(graph: Graph, reader: Reader, outcomes: Mapping[Target, int], values
 
     for node in reversed(graph.order):
         entries[node.name] = forks.node(node, entry)
-    table, numbers = np.array(forks.made), np.arange(len(forks.made))
+    # Only the forks that the root leads to are kept, those near it first, to share a cache.
+    kept = [entries[graph.nodes[0].name]]
+    numbers = {kept[0]: 0}
+    for fork in kept:
+        for child in forks.made[fork].children:
+            if numbers.setdefault(child, len(kept)) == len(kept):
+                kept.append(child)
+    made = [forks.made[fork] for fork in kept]
     return Trees(
-        table[:, 0].astype(np.int32),
-        table[:, 1].copy(),
-        table[:, 2:].astype(np.int32),
-        np.zeros(len(table)),
-        np.where(numbers < len(values), numbers, NOWHERE),
+        np.array([fork.channel for fork in made]),
+        np.array([fork.threshold for fork in made]),
+        np.array([[numbers[child] for child in fork.children] for fork in made]),
+        np.zeros(len(made)),
+        np.array([fork if fork < len(values) else NOWHERE for fork in kept]),
         values,
-        np.array([entries[graph.nodes[0].name]]),
+        np.array([0]),
     )
 
 
@@ -50,9 +57,13 @@ class _Fork(NamedTuple):
     high: int
     missing: int
 
+    @property
+    def children(self) -> tuple[int, int, int]:
+        return self.low, self.high, self.missing
+
 
 class _Forks:
-    """Forks are made from the leaves up, and each distinct one only once."""
+    """Forks are made from the leaves up, and each distinct one only once. Leaf i is outcome i."""
 
     def __init__(self, reader: Reader, leaves: int) -> None:
         self._reader = reader
