@@ -24,6 +24,15 @@ def in_blocks(function: Callable[[Array], Array], rows: Array, size: int) -> Arr
     return result
 
 
+def first_true(mask: Array) -> Array:
+    """Return the index of the first True in each column of a (k, n) mask, or k if there is none."""
+    # Counting down from the first row makes a maximum do the work of the far slower argmax.
+    count = len(mask)
+    countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
+    first: Array = count - (mask * countdown).max(axis=0).astype(np.intp)
+    return first
+
+
 def softmax(scores: Array) -> Array:
     """Turn (n, k) log scores into probabilities, in place.
 

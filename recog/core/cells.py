@@ -58,6 +58,11 @@ def as_numbers(cells: Cells, name: str) -> Array:
         return cells.numbers()
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "c":
         raise DataTypeError(f'Complex data not supported, in column "{name}".')
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "mM":
+        # In seconds, since 1970 for dates: the stored unit differs from frame to frame.
+        spans = cells - np.datetime64(0, "s") if cells.dtype.kind == "M" else cells
+        seconds: Array = spans / np.timedelta64(1, "s")
+        return seconds
     try:
         numbers = np.asarray(cells, dtype=np.float64)
     except (TypeError, ValueError):

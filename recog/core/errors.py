@@ -119,7 +119,9 @@ def quoted(names: Iterable[object], most: int = 12) -> str:
 def check_choice(parameter: str, given: object, allowed: Collection[object]) -> None:
     """Refuse a parameter whose value is not one of `allowed`."""
     if given not in list(allowed):
-        raise RecogError(f"{parameter} must be one of {quoted(allowed)}, not {given!r}.")
+        hint = suggest(str(given), allowed)
+        hint = hint if "Did you mean" in hint else ""
+        raise RecogError(f"{parameter} must be one of {quoted(allowed)}, not {given!r}.{hint}")
 
 
 def check_number(

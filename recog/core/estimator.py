@@ -45,6 +45,9 @@ class Estimator:
     def _compile(self) -> None:
         """Build private attributes from parameters and fitted state. Loading a model calls this."""
 
+    def _check_parameters(self) -> None:
+        """Refuse bad parameters. A recognizer file calls this, to name the line at fault."""
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's parameters; with `deep`, those of nested estimators too."""
         params = {name: getattr(self, name) for name in parameters(type(self))}
@@ -210,6 +213,14 @@ def is_fitted(estimator: Any) -> bool:
     if hasattr(estimator, "__sklearn_is_fitted__"):
         return bool(estimator.__sklearn_is_fitted__())
     return hasattr(estimator, "classes_") or bool(fitted_state(estimator))
+
+
+def fit_with(estimator: Cloned, X: Data, y: Any, method: str = "fit", **extras: Any) -> Cloned:
+    """Call `fit`, passing those `extras` (groups, weights) that are given and that it takes."""
+    fit = getattr(estimator, method)
+    takes = inspect.signature(fit).parameters
+    fit(X, y, **{name: v for name, v in extras.items() if name in takes and v is not None})
+    return estimator
 
 
 def clone(value: Cloned) -> Cloned:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from recog.core.arrays import Array
+from recog.core.arrays import Array, first_true
 from recog.core.labels import labels_at, match_labels
 
 NO_EVIDENCE, AMBIGUOUS, UNKNOWN = "no evidence", "ambiguous", "unknown"
@@ -95,16 +95,16 @@ class Evidence:
 
     def over(self, classes: Array) -> Array:
         """Return (n, len(classes)) support, matched by name, with `other` for unknown classes."""
-        positions = match_labels(classes, self.classes)
-        if positions.tolist() == list(range(len(self.classes))):
+        if classes.tolist() == self.classes.tolist():
             return self.support
+        positions = match_labels(classes, self.classes)
         columns = [self.support[:, at] if at >= 0 else self.other for at in positions]
         return np.array(columns).T
 
     def probabilities(self) -> Array:
         """Return the support scaled to sum to 1, and uniform where there is none."""
         total = self.support @ np.ones(len(self.classes))
-        silent = self.abstained | (total == 0)
+        silent = total == 0
         probabilities: Array = self.support / np.where(silent, 1, total)[:, None]
         probabilities[silent] = 1 / len(self.classes)
         return probabilities
@@ -118,14 +118,10 @@ class Evidence:
         by_class = np.ascontiguousarray(self.support.T)
         top = by_class.max(axis=0)
         leading = by_class >= top * (1 - TIE_TOLERANCE)
-        # Counting down from the first class makes a maximum do the work of the slower argmax.
-        count = len(by_class)
-        countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
-        best = count - (leading * countdown).max(axis=0).astype(np.intp)
         silent = self.abstained | ~(top > 0)
-        tied = leading.sum(axis=0, dtype=countdown.dtype) > 1
+        tied = leading.sum(axis=0, dtype=np.min_scalar_type(len(leading))) > 1
         confidence = np.where(silent, 0.0, top / np.maximum(by_class.sum(axis=0), 1))
-        return best, confidence, {NO_EVIDENCE: silent, AMBIGUOUS: tied}
+        return first_true(leading), confidence, {NO_EVIDENCE: silent, AMBIGUOUS: tied}
 
     def decision(self, reject_ties: bool = True) -> Decision:
         """Choose the best class. A tie is rejected, or else goes to the first of its classes."""

@@ -10,7 +10,7 @@ from recog.core.arrays import Array, Data
 from recog.core.errors import RecogError
 from recog.core.estimator import Estimator, fitted_state, warn_if_column
 from recog.core.evidence import Decision, Evidence
-from recog.core.labels import UNLABELLED, encode_labels, match_labels, reject_label_for
+from recog.core.labels import UNLABELLED, encode_labels, match_labels, reject_label_for, respell
 from recog.core.reason import Reason
 from recog.core.table import Table
 
@@ -66,6 +66,10 @@ class Member(Estimator, ABC):
         """Return the innermost members, each with the columns that it reads of `X`."""
         return [Part(getattr(self, "source", type(self).__name__), self, Table.of(X))]
 
+    def precomputed(self, X: Data) -> "tuple[Member, Table]":
+        """Do once the work that no fit changes. Return the model that is left, and its input."""
+        return self, Table.of(X)
+
     def predict(self, X: Data) -> Array:
         """Return each row's label, or `reject_label`."""
         return self.decide(X).labels
@@ -92,6 +96,7 @@ class Member(Estimator, ABC):
         labelled = codes != UNLABELLED
         if not labelled.any():
             raise RecogError("There is no labelled row to score.")
+        respell(self.classes_, classes, "The model")
         ours = match_labels(classes, self.classes_)[codes]
         right = (ours >= 0) & (predicted == self.classes_[ours])
         weights = row_weights(sample_weight, len(codes))

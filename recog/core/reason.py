@@ -1,6 +1,7 @@
 """Explanations, as trees that print well in a terminal, a notebook and JSON."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -38,18 +39,23 @@ class Reason:
         siblings: list[list[dict[str, Any]]] = [[]]
         for depth, reason in self.walk():
             children: list[dict[str, Any]] = []
-            finite = reason.value is not None and abs(reason.value) < float("inf")
-            value = float(reason.value or 0) if finite else None
-            source = str(reason.source) if reason.source else None
-            siblings[depth].append(
-                {"text": reason.text, "value": value, "source": source, "children": children}
-            )
+            siblings[depth].append(reason._fields(children))
             siblings[depth + 1 :] = [children]
         return siblings[0][0]
 
     def to_json(self) -> str:
-        """Return the tree as JSON."""
-        return json.dumps(self.to_dict(), ensure_ascii=False)
+        """Return `to_dict` as JSON. It is written piece by piece, so that no depth is too great."""
+        pieces, above = [], -1
+        for depth, reason in self.walk():
+            fields = json.dumps(reason._fields([]), ensure_ascii=False).removesuffix("]}")
+            pieces.append(fields if depth > above else "]}" * (above - depth + 1) + ", " + fields)
+            above = depth
+        return "".join(pieces) + "]}" * (above + 1)
+
+    def _fields(self, children: list[dict[str, Any]]) -> dict[str, Any]:
+        value = float(self.value) if self.value is not None and math.isfinite(self.value) else None
+        source = str(self.source) if self.source else None
+        return {"text": self.text, "value": value, "source": source, "children": children}
 
     def __repr__(self) -> str:
         lines = []

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any, Self
 
@@ -16,16 +16,24 @@ from recog.core.errors import DataTypeError, RecogError, quoted, suggest
 class _Part:
     """Columns that are stored, or made, together: one column, a 2-D array or another table."""
 
-    def __init__(self, make: Callable[[], Any]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[[], Any] | None, content: Any = None) -> None:
+        self._make, self._content = make, content
 
     @classmethod
     def holding(cls, content: Any) -> Self:
-        return cls(partial(_identity, content))
+        return cls(None, content)
 
-    @cached_property
+    @property
+    def made(self) -> bool:
+        return self._make is None
+
+    @property
     def content(self) -> Any:
-        return self._make()
+        # Not a cached_property, whose one lock in Python 3.11 would make threads take turns.
+        if (make := self._make) is not None:
+            self._content = make()
+            self._make = None
+        return self._content
 
     def take(self, rows: Rows) -> "_Part":
         return _Part(partial(self._taken, rows))
@@ -43,13 +51,9 @@ class _Derived(_Part):
         self._compute, self._source = compute, source
 
     def take(self, rows: Rows) -> _Part:
-        if "content" in vars(self):
+        if self.made:
             return super().take(rows)
         return _Derived(self._compute, self._source.take(rows))
-
-
-def _identity(content: Any) -> Any:
-    return content
 
 
 #: A column's part, and its position there; None where the part is the column itself.
@@ -91,6 +95,8 @@ class Table:
             return X
         if hasattr(type(X), "tocsr"):
             raise DataTypeError("Sparse input is not supported: pass X.toarray().")
+        if hasattr(type(X), "__dask_graph__"):
+            raise DataTypeError("X is a Dask collection: use recog.scale.predict, or X.compute().")
         if isinstance(X, Mapping):
             return cls._of_columns(X)
         if isinstance(X, str):
@@ -143,22 +149,27 @@ class Table:
 
     @classmethod
     def _of_frame(cls, native: Any) -> "Table":
-        import narwhals
-
-        try:
-            frame = narwhals.from_native(native, eager_only=True)
-        except (TypeError, ValueError) as error:
-            raise DataTypeError(f"Cannot read this data frame: {error}") from None
-        keys = frame.columns
+        # pandas is read directly: through narwhals, each of its columns costs 25 microseconds.
+        is_pandas = hasattr(type(native), "iloc")
+        frame = native if is_pandas else _narwhals_frame(native)
+        keys = frame.columns.tolist() if is_pandas else frame.columns
         if not any(isinstance(key, str) for key in keys):
             return cls.of(frame.to_numpy())
+        names = list(map(str, keys))
+        if len(set(names)) < len(names):
+            twice = dict.fromkeys(name for name in names if names.count(name) > 1)
+            raise RecogError(f"The data has more than one column called {quoted(twice)}.")
+        if is_pandas and len(types := set(frame.dtypes.array)) == 1:
+            (dtype,) = types
+            if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+                return cls.of_matrix(frame.to_numpy(), names)
         parts = [_Part(partial(_frame_column, frame, key)) for key in keys]
-        return cls(len(frame), parts, {str(key): (part, None) for part, key in enumerate(keys)})
+        return cls(len(frame), parts, {name: (part, None) for part, name in enumerate(names)})
 
     def __len__(self) -> int:
         return self._length
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: str | int) -> bool:
         return bool(self._find(name))
 
     def __getitem__(self, name: str) -> Any:
@@ -194,7 +205,7 @@ class Table:
         if len(self._places) == 1:
             cells = self._cells(self.names[0])
             return cells.strings() if isinstance(cells, FileColumn) else cells
-        if (block := self._whole_block()) is not None:
+        if (block := self.block()) is not None:
             return block
         raise RecogError(f"One column is needed here, but the data has {quoted(self.names)}.")
 
@@ -203,14 +214,14 @@ class Table:
 
         With `dtype=None`, a stored array of numbers keeps its type.
         """
-        block = self._whole_block()
+        block = self.block()
         if block is not None and block.dtype.kind in "biuf":
             return np.asarray(block, dtype=dtype)
         columns = np.empty((len(self._places), self._length), dtype=dtype)
         start = 0
         for _, run in groupby(self._places, key=lambda name: self._places[name][0]):
             names = list(run)
-            block = self.select(names)._whole_block() if len(names) > 1 else None
+            block = self.select(names).block() if len(names) > 1 else None
             if block is not None and block.dtype.kind in "biuf":
                 columns[start : start + len(names)] = block.T
             else:
@@ -287,7 +298,7 @@ class Table:
     def pending(self, name: str) -> bool:
         """Whether a column is derived, and has not been computed yet."""
         part = self._parts[self._places[self._one(name)][0]]
-        return isinstance(part, _Derived) and "content" not in vars(part)
+        return isinstance(part, _Derived) and not part.made
 
     def computed(self) -> Self:
         """Compute the derived columns now, so that subsets of the rows share the work."""
@@ -332,7 +343,7 @@ class Table:
         cells: Cells = content if index is None else content[:, index]
         return cells
 
-    def _whole_block(self) -> Array | None:
+    def block(self) -> Array | None:
         """Return the 2-D array that holds all of these columns, if one does."""
         parts = {part for part, _ in self._places.values()}
         indices: list[Any] = [index for _, index in self._places.values()]
@@ -340,7 +351,7 @@ class Table:
             return None
         block = self._parts[parts.pop()].content
         if isinstance(block, Table):
-            block = block._whole_block()
+            block = block.block()
         if block is None:
             return None
         whole: Array = block if indices == list(range(block.shape[1])) else block[:, indices]
@@ -363,8 +374,17 @@ def _block(names: tuple[str, ...]) -> dict[str, _Place]:
     return {name: (0, index) for index, name in enumerate(names)}
 
 
+def _narwhals_frame(native: Any) -> Any:
+    import narwhals
+
+    try:
+        return narwhals.from_native(native, eager_only=True)
+    except (TypeError, ValueError) as error:
+        raise DataTypeError(f"Cannot read this data frame: {error}") from None
+
+
 def _frame_column(frame: Any, key: Any) -> Any:
-    return frame.get_column(key).to_numpy()
+    return frame[key].to_numpy()
 
 
 def _stacked(rows: Sequence[Any]) -> Any:

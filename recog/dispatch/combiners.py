@@ -44,6 +44,18 @@ class Opinions:
         """Return the opinions on some of the rows."""
         return Opinions(self.probabilities[:, :, rows], self.silent[:, rows])
 
+    def unanimous(self, members: Array) -> Array:
+        """Return the rows on which two or more of `members` speak, and all favour one class."""
+        if len(members) < 2:
+            return np.zeros(self.silent.shape[1], dtype=bool)
+        favoured = np.ones(self.probabilities.shape[1:], dtype=bool)
+        for member in members:
+            own = self.probabilities[member]
+            favoured &= own == np.maximum.reduce(own)
+        speakers = np.add.reduce(~self.silent[members], dtype=np.uint16)
+        agreed: Array = (np.add.reduce(favoured, dtype=np.uint16) == 1) & (speakers > 1)
+        return agreed
+
 
 @dataclass(frozen=True, eq=False)
 class Voice:
@@ -96,13 +108,17 @@ class Combiner:
 
     Attributes
     ----------
+    learned : (m,) bool, the members that `fit` trains; the others are the knowledge
     weights : (m,)
+    overruling : (m,) the weights on rows where the knowledge is unanimous
     bias : (k,) added to the log scores
     mixing : (m, k, k) for stacking: what each class's log probability adds to every class
     """
 
     method: str
+    learned: Array
     weights: Array
+    overruling: Array
     bias: Array
     mixing: Array | None = None
 
@@ -111,21 +127,34 @@ class Combiner:
         """Whether the terms are log scores, rather than shares of a vote."""
         return self.method not in ("mean", "vote")
 
+    def unanimous(self, opinions: Opinions) -> Array:
+        """Return the rows on which the `overruling` weights apply."""
+        return opinions.unanimous(np.flatnonzero(~self.learned))
+
+    def row_weights(self, opinions: Opinions) -> Array:
+        """Return (m, n): each member's weight on each row."""
+        return np.where(self.unanimous(opinions), self.overruling[:, None], self.weights[:, None])
+
     def terms(self, opinions: Opinions) -> Array:
         """Return (m, k, n): what each member adds to each class."""
-        terms: Array = self._unweighted(opinions) * self.weights[:, None, None]
+        terms: Array = self._unweighted(opinions) * self.row_weights(opinions)[:, None]
         return terms
 
     def scores(self, opinions: Opinions) -> Array:
         """Return (k, n), the sum of the terms and the bias."""
         terms = self._unweighted(opinions)
         scores: Array = (self.weights @ terms.reshape(len(terms), -1)).reshape(terms.shape[1:])
-        return scores + self.bias[:, None] if self.bias.any() else scores
+        changes = self.overruling - self.weights
+        if changes.any() and (unanimous := self.unanimous(opinions)).any():
+            for member in np.flatnonzero(changes):
+                scores += terms[member] * (changes[member] * unanimous)
+        scores += self.bias[:, None]
+        return scores
 
     def combine(self, opinions: Opinions) -> tuple[Array, Array]:
         """Return (k, n) support, and the rows on which no member that counts has spoken."""
         scores = self.scores(opinions)
-        silent = opinions.silent[self.weights > 0].all(axis=0)
+        silent: Array = np.logical_and.reduce(opinions.silent[self.weights > 0])
         if self.logarithmic:
             softmax(scores.T)
         else:

@@ -164,7 +164,7 @@ class Wrapper(Composite):
             raise RecogError(f"A {type(self.model_).__name__} cannot learn on the fly: call fit.")
         if self.model_ is self.model:
             self.model_ = copy.deepcopy(self.model_)
-        self.model_.partial_fit(self._rows(X), y)  # type: ignore[attr-defined]
+        self.model_.partial_fit(self._rows(X), y)
         return self
 
     def evidence(self, X: Data) -> Evidence:

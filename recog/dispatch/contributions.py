@@ -28,14 +28,14 @@ def contributions(
     biases = combiner.bias[winners] - combiner.bias[seconds]
     by_member = [
         _member_reasons(seat, table, weight, lead, seat.name in dropped)
-        for seat, weight, lead in zip(seats, combiner.weights, leads, strict=True)
+        for seat, weight, lead in zip(seats, combiner.row_weights(opinions), leads, strict=True)
     ]
     measure = "log odds" if combiner.logarithmic else "lead"
     reasons = []
     for row in rows:
         shares = [own[row] for own in by_member]
         if biases[row]:
-            shares.append(Reason("how common the classes are", float(biases[row])))
+            shares.append(Reason("class bias, learned from the labels", float(biases[row])))
         if len(classes) > 1 and not opinions.silent[:, row].all():
             contest = f"{measure} of {classes[winners[row]]} over {classes[seconds[row]]}"
             shares = [Reason(contest, float(leads[:, row].sum() + biases[row]), None, shares)]
@@ -44,13 +44,14 @@ def contributions(
 
 
 def _member_reasons(
-    seat: Seat, table: Table, weight: float, leads: Array, dropped: bool
+    seat: Seat, table: Table, weights: Array, leads: Array, dropped: bool
 ) -> list[Reason]:
     if dropped or not seat.ready:
         why = "did no better than chance on the labels" if dropped else "is not fitted"
         return [Reason(f"{seat.name} sits out: it {why}", 0.0)] * len(table)
     reasons = []
-    for own, lead in zip(seat.member.explain(seat.view(table)), leads, strict=True):
+    explained = seat.member.explain(seat.view(table))
+    for own, weight, lead in zip(explained, weights, leads, strict=True):
         verdict = own.text if not own.value else f"{own.text} at {own.value:.2f}"
         text = f"{seat.name} (weight {weight:.2f}): {verdict}"
         reasons.append(Reason(text, float(lead), own.source, own.children))

@@ -1,7 +1,6 @@
 """The dispatcher: written and learned members, pooled into one classifier."""
 
 import copy
-import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -10,6 +9,7 @@ import numpy as np
 
 from recog.core.arrays import Array, Data
 from recog.core.errors import RecogError, check_choice, check_number
+from recog.core.estimator import fit_with
 from recog.core.evidence import Evidence
 from recog.core.folds import group_codes
 from recog.core.labels import UNLABELLED, codes_among, encode_labels, match_labels, respell, unite
@@ -49,6 +49,7 @@ class Dispatcher(Ensemble):
     ----------
     members_ : the fitted members, by name
     weights_ : each member's weight, by name
+    overruling_ : the weights on rows where two or more written members speak, and all agree
     dropped_ : the written members that did no better than chance on the labels
     swapped_ : for a written member, sets of classes that it confuses, and may not tell apart
     taught_ : how many unlabelled rows the learners trained on
@@ -82,8 +83,7 @@ class Dispatcher(Ensemble):
 
         Rows that share a value in `groups`, such as one patient's, stay in one fold.
         """
-        check_choice("combine", self.combine, COMBINERS)
-        check_number("folds", self.folds, 2, whole=True)
+        self._check_parameters()
         table = self._begin(X, y)
         found, codes = encode_labels(y, len(table))
         weights = row_weights(sample_weight, len(table))
@@ -145,6 +145,10 @@ class Dispatcher(Ensemble):
         support, silent = self._combiner(seats, len(classes)).combine_voices(voices, len(table))
         return Evidence.telling_apart(classes, support.T, silent)
 
+    def _check_parameters(self) -> None:
+        check_choice("combine", self.combine, COMBINERS)
+        check_number("folds", self.folds, 2, whole=True)
+
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
         classes, table, seats = self.classes_, self._table(X), self._seats()
         opinions = gather(
@@ -168,22 +172,27 @@ class Dispatcher(Ensemble):
         return voices
 
     def _prior(self, seats: Sequence[Seat], classes: int) -> Combiner:
-        check_choice("combine", self.combine, COMBINERS)
+        self._check_parameters()
         learned = np.array([seat.learns for seat in seats_of(self.members)])
         dropped = getattr(self, "dropped_", [])
         active = np.array([seat.ready and seat.name not in dropped for seat in seats])
         return prior_combiner(self.combine, learned, active, classes)
 
     def _combiner(self, seats: Sequence[Seat], classes: int) -> Combiner:
+        prior = self._prior(seats, classes)
         if not hasattr(self, "weights_"):
-            return self._prior(seats, classes)
-        weights = np.array([self.weights_[seat.name] for seat in seats])
-        return Combiner(self.combine, weights, self.bias_, self.mixing_)
+            return prior
+        weights, overruling = (
+            np.array([by_name[seat.name] for seat in seats])
+            for by_name in (self.weights_, self.overruling_)
+        )
+        return Combiner(self.combine, prior.learned, weights, overruling, self.bias_, self.mixing_)
 
     def _keep_pool(self, seats: Sequence[Seat], combiner: Combiner, record: Record) -> None:
         self._keep(seats)
         names = [seat.name for seat in seats]
         self.weights_: dict[str, float] = dict(zip(names, combiner.weights.tolist(), strict=True))
+        self.overruling_ = dict(zip(names, combiner.overruling.tolist(), strict=True))
         self.bias_: Array = combiner.bias
         self.mixing_: Array | None = combiner.mixing
         self.record_: dict[str, Array] = record.packed()
@@ -205,8 +214,7 @@ def _classes(found: Array, seats: Sequence[Seat]) -> Array:
 
 def _corrected(seat: Seat, given: Seat, table: Table, y: Array, weights: Array | None) -> Seat:
     """Pass corrections to a learner, leaving the object that the user gave untouched."""
-    member: Any = copy.copy(seat.member) if seat.member is given.member else seat.member
-    takes = inspect.signature(member.partial_fit).parameters
-    options = {"sample_weight": weights} if "sample_weight" in takes else {}
+    member = copy.deepcopy(seat.member) if seat.member is given.member else seat.member
+    view = seat.view(table)
     with seat.blamed():
-        return replace(seat, member=member.partial_fit(seat.view(table), y, **options))
+        return replace(seat, member=fit_with(member, view, y, "partial_fit", sample_weight=weights))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recog.core.agreement import is_uninformative, support_by_class, swapped_classes
+from recog.core.agreement import is_uninformative, swapped_classes
 from recog.core.arrays import Array
 from recog.core.labels import UNLABELLED
 from recog.dispatch.combiners import Combiner, Opinions, Voice, gather
@@ -78,24 +78,26 @@ def judge_knowledge(
     voices: Sequence[Voice | None], codes: Array, learners: Sequence[int], classes: int
 ) -> tuple[list[int], dict[int, list[list[int]]], Opinions]:
     """Find the members to drop and the classes that each swaps; return the opinions that remain."""
-    opinions = gather(voices, classes, slice(None), len(codes))
+    labelled = codes != UNLABELLED
+
+    def on_labels(voice: Voice) -> Array:
+        own = gather([voice], classes, slice(None), len(codes)).probabilities[0]
+        probabilities: Array = own.T[labelled]
+        return probabilities
+
     trusted, dropped, swapped = list(voices), [], {}
     for place, voice in enumerate(voices):
-        rows = (codes != UNLABELLED) & ~opinions.silent[place]
-        if voice is None or place in learners or not rows.any():
-            continue
-        totals = support_by_class(opinions.probabilities[place].T[rows], codes[rows])
-        # The last member that can answer stays, and so does one that has been tried on two rows.
+        # The last member that can answer stays as it is: there is nothing to fall back on.
         others = learners or sum(other is not None for other in trusted) > 1
-        if others and rows.sum() > 2 and is_uninformative(totals):
+        if voice is None or place in learners or not (labelled.any() and others):
+            continue
+        if cycles := swapped_classes(on_labels(voice), codes[labelled]):
+            trusted[place] = voice = replace(voice, merged=cycles)
+            swapped[place] = cycles
+        if is_uninformative(on_labels(voice), codes[labelled]):
             trusted[place] = None
             dropped.append(place)
-        elif others and (cycles := swapped_classes(totals)):
-            trusted[place] = replace(voice, merged=cycles)
-            swapped[place] = cycles
-    if dropped or swapped:
-        opinions = gather(trusted, classes, slice(None), len(codes))
-    return dropped, swapped, opinions
+    return dropped, swapped, gather(trusted, classes, slice(None), len(codes))
 
 
 def fit_pool(
@@ -118,9 +120,7 @@ def fit_pool(
     if not (teaching and training.learners and len(unlabelled) and len(training.classes) > 1):
         return plain
     first, _ = plain.combiner.combine(training.opinions(seats, unlabelled))
-    weights = plain.combiner.weights.copy()
-    weights[training.learners] = 1 / len(training.learners)
-    lesson = teach(training, first, Combiner("pool", weights, np.zeros(len(training.classes))))
+    lesson = teach(training, first, plain.combiner)
     seats, record = training.fit_learners(lesson), _record(training, lesson, folds)
     count = int((lesson.codes[unlabelled] != UNLABELLED).sum())
     if not count:
@@ -131,7 +131,8 @@ def fit_pool(
 
 def _record(training: Training, lesson: Lesson, folds: int) -> Record:
     labels = training.labels
-    if not training.labelled.any():
+    # A lone member with nothing to be taught from has no one to be weighed against.
+    if not training.labelled.any() or (len(training.seats) == 1 and training.labelled.all()):
         return Record(training.knowledge.take(slice(0)), labels.codes[:0], labels.weights[:0])
     rows, opinions = training.held_out(lesson, training.labelled, folds)
     return Record(opinions, labels.codes[rows], labels.weights[rows] / labels.weights[rows].mean())

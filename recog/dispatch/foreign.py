@@ -1,6 +1,5 @@
 """Members made of classifiers from elsewhere."""
 
-import inspect
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from recog.core.arrays import Array, Data, softmax
 from recog.core.errors import RecogError
-from recog.core.estimator import clone, is_fitted
+from recog.core.estimator import clone, fit_with, is_fitted
 from recog.core.evidence import Evidence
 from recog.core.member import Learner, Member
 from recog.core.reason import Reason
@@ -38,13 +37,11 @@ class Foreign(Learner):
 
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
         table, codes, weights = self._examples(X, y, sample_weight)
-        fresh = clone(self.classifier)
-        weighs = "sample_weight" in inspect.signature(fresh.fit).parameters
-        options = {"sample_weight": weights} if weighs and sample_weight is not None else {}
         if table.named:
             self.feature_names_in_ = np.array(table.names, dtype=object)
-        self.classifier_ = fresh
-        fresh.fit(self._input(table), self.classes_[codes], **options)
+        self.classifier_ = clone(self.classifier)
+        given = None if sample_weight is None else weights
+        fit_with(self.classifier_, self._input(table), self.classes_[codes], sample_weight=given)
         return self
 
     def evidence(self, X: Data) -> Evidence:

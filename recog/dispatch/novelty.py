@@ -1,67 +1,76 @@
 """How unlike every known class a row is, and conformal thresholds on that score."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from recog.core.arrays import Array, in_blocks
+from recog.statistical.distances import Metric, VectorPoints
 
-#: Reference rows beyond this many are sampled, which bounds the cost of scoring a row.
-MAX_REFERENCE_ROWS = 20_000
+#: Known rows beyond this many are sampled, which bounds the cost of scoring a row.
+MAX_KNOWN_ROWS = 20_000
+#: This many rows of each class come before the sample, so that no rare class is sampled away.
+_SURE_ROWS = 100
+_BLOCK_CELLS = 2**19
 
-_BLOCK_CELLS = 2**18
 
-
-@dataclass(frozen=True, eq=False)
 class Novelty:
-    """Known rows to compare with.
+    """Known rows to compare new ones with.
 
-    Attributes
+    Parameters
     ----------
-    centre, scale : (d,) for standardising
-    points : (r, d) standardised, sorted by class
+    points : (r, d) without gaps, sorted by class
     starts : (c,) where each class begins among the points
     """
 
-    centre: Array
-    scale: Array
-    points: Array
-    starts: Array
+    def __init__(self, points: Array, starts: Array) -> None:
+        self._starts, self._center, spread = starts, points.mean(axis=0), points.std(axis=0)
+        # Standardising a rare 0/1 column, or rounding noise, would make it outweigh the others.
+        unscaled = np.isin(points, (0, 1)).all(axis=0) | (spread <= 1e-12 * np.abs(self._center))
+        self._known = VectorPoints(points, Metric(self._center, 1 / np.where(unscaled, 1, spread)))
+        self._block = max(16, _BLOCK_CELLS // len(points))
 
     def scores(self, rows: Array) -> tuple[Array, Array]:
-        """Return each row's score and nearest class.
+        """Return each row's score and nearest class. A gap counts as the column's mean.
 
         The score is the distance to the nearest known row, times its ratio to the distance to the
         second nearest class: high for rows far from everything, and for rows between classes.
         """
-        return _score(in_blocks(self._from_classes, rows, self._block))
 
-    def own_scores(self, groups: Array) -> tuple[Array, Array]:
-        """Like `scores`, for each known row against those of all other groups."""
+        def to_classes(block: Array) -> Array:
+            squares = self._known.squares(np.where(np.isnan(block), self._center, block))
+            return np.minimum.reduceat(squares, self._starts, axis=1)
 
-        def held_out(rows: Array) -> Array:
-            squares = self._squares(self.points[rows])
-            squares[groups[rows, None] == groups] = np.inf
-            return np.minimum.reduceat(squares, self.starts, axis=1)
+        return _score(in_blocks(to_classes, rows, self._block))
 
-        return _score(in_blocks(held_out, np.arange(len(groups)), self._block))
+    def thresholds(self, groups: Array, rate: float) -> Array:
+        """Return, for each class, the score that `rate` of the ordinary rows nearest it exceed.
 
-    @property
-    def _block(self) -> int:
-        return max(16, _BLOCK_CELLS // len(self.points))
+        Each known row is scored against the rows of all other groups, as a new row would be. So
+        every row serves both as a reference and for calibration, and none is split off.
+        """
 
-    def _from_classes(self, rows: Array) -> Array:
-        squares = self._squares(np.nan_to_num((rows - self.centre) / self.scale))
-        return np.minimum.reduceat(squares, self.starts, axis=1)
+        def to_other_groups(block: Array) -> Array:
+            squares = self._known.squares(self._known.points[block])
+            squares[groups[block, None] == groups] = np.inf
+            return np.minimum.reduceat(squares, self._starts, axis=1)
 
-    def _squares(self, rows: Array) -> Array:
-        squares: Array = np.column_stack([rows, np.ones(len(rows)), (rows**2).sum(1)]) @ self._aug
-        return squares
+        scores, nearest = _score(in_blocks(to_other_groups, np.arange(len(groups)), self._block))
+        own = [scores[nearest == place] for place in range(len(self._starts))]
+        # A class with too few rows for its own threshold takes that of all classes together.
+        # Weibull's quantile has the conformal rank, (n + 1)(1 - rate).
+        samples = [some if len(some) * rate >= 2 else scores for some in own]
+        return np.array([np.quantile(some, 1 - rate, method="weibull") for some in samples])
 
-    @cached_property
-    def _aug(self) -> Array:
-        return np.vstack([-2 * self.points.T, (self.points**2).sum(1), np.ones(len(self.points))])
+
+def known_rows(rows: Array, codes: Array) -> tuple[Array, dict[str, Array]]:
+    """Choose the rows to keep. Return their indices, and the parameters of their `Novelty`."""
+    order = np.random.default_rng(0).permutation(len(rows))
+    by_class = np.argsort(codes[order], kind="stable")
+    within = np.argsort(by_class) - np.searchsorted(codes[order][by_class], codes[order])
+    kept = order[np.argsort(within >= _SURE_ROWS, kind="stable")][:MAX_KNOWN_ROWS]
+    kept = kept[np.argsort(codes[kept], kind="stable")]
+    means = np.ma.masked_invalid(rows[kept]).mean(axis=0).filled(0)
+    points = np.where(np.isfinite(rows[kept]), rows[kept], means)
+    return kept, {"points": points, "starts": np.unique(codes[kept], return_index=True)[1]}
 
 
 def _score(squares: Array) -> tuple[Array, Array]:
@@ -69,30 +78,3 @@ def _score(squares: Array) -> tuple[Array, Array]:
     first, second = distances[:, 0], distances[:, -1]
     ratio = np.divide(first, second, out=np.ones_like(first), where=np.isfinite(second))
     return first * ratio, squares.argmin(axis=1)
-
-
-def fit_novelty(rows: Array, codes: Array, groups: Array, rate: float) -> tuple[Novelty, Array]:
-    """Return the reference, and for each of its classes the score that `rate` of rows exceed."""
-    kept = np.random.default_rng(0).permutation(len(rows))
-    # The first of each class, and then a sample: a rare class is never sampled away.
-    within = np.argsort(np.argsort(codes[kept], kind="stable")) - np.searchsorted(
-        np.sort(codes), codes[kept]
-    )
-    kept = kept[np.argsort(within >= 100, kind="stable")][:MAX_REFERENCE_ROWS]
-    kept = kept[np.argsort(codes[kept], kind="stable")]
-    known = np.ma.masked_invalid(rows[kept])
-    centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
-    indicator = np.isin(known.filled(0), (0, 1)).all(axis=0)
-    scale = np.where(indicator | (spread <= 1e-12 * np.abs(centre)), 1, spread)
-    starts = np.unique(codes[kept], return_index=True)[1]
-    novelty = Novelty(centre, scale, ((known - centre) / scale).filled(0), starts)
-    scores, nearest = novelty.own_scores(groups[kept])
-    # A class with too few rows to set its own threshold takes that of all classes together.
-    pooled = _threshold(scores, rate)
-    own = [scores[nearest == place] for place in range(len(starts))]
-    return novelty, np.array([_threshold(s, rate) if len(s) * rate >= 2 else pooled for s in own])
-
-
-def _threshold(scores: Array, rate: float) -> float:
-    """Return the score that a new row exceeds with probability `rate`: rank (n + 1)(1 - rate)."""
-    return float(np.quantile(np.minimum(scores, 1e300), 1 - rate, method="weibull"))

@@ -70,7 +70,7 @@ class Recognizer(Wrapper):
 
     @property
     def columns(self) -> list[str]:
-        names, made = [], set()
+        names, made = [], set[str]()
         for name, extractor, columns in self._features():
             names += [c for c in columns or () if isinstance(c, str) and not _among(c, made)]
             outputs = _output_names(name, extractor) if _is_ready(extractor) else ()
@@ -105,6 +105,16 @@ class Recognizer(Wrapper):
         model = fitted_copy(self._inner, table, y, groups=groups, sample_weight=sample_weight)
         self.features_, self.model_ = features, model
         return self
+
+    def precomputed(self, X: Data) -> tuple[Member, Table]:
+        table, left = self._table(X), dict[str, Any]()
+        for name, extractor, columns in self._features():
+            learns = getattr(extractor, "_needs_fit", False)
+            if learns or (left and not all(c in table for c in columns or [""])):
+                left[name] = self.features[name]
+            else:
+                table = _with_feature(table, name, extractor, columns)
+        return copy.copy(self).set_params(features=left), table.computed()
 
     def assess(self, X: Data) -> tuple[Evidence, Decision]:
         return self._inner.assess(self._rows(X))

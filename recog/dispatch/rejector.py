@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from recog.core.reason import Reason
 from recog.core.table import Table
 from recog.core.written import Written
 from recog.dispatch.composite import Wrapper
-from recog.dispatch.novelty import Novelty, fit_novelty
+from recog.dispatch.novelty import Novelty, known_rows
 from recog.dispatch.seats import columns_read
 
 
@@ -66,10 +66,10 @@ class Rejector(Wrapper):
         Unlabelled rows count as ordinary, under the class that the model gives them, unless there
         are plenty of labelled ones. With `groups`, the rate holds for rows of new groups.
         """
+        self._check_parameters()
         table = self._fit_model(X, y, groups, sample_weight)
         if (rate := self.false_reject_rate) is None:
             return self
-        check_number("false_reject_rate", rate, 0, 0.5, above=True)
         codes = self._ordinary(table, y, plenty=10 / rate)
         known, needed = codes != UNLABELLED, math.ceil(1 / rate) - 1
         if known.sum() < needed:
@@ -78,13 +78,11 @@ class Rejector(Wrapper):
                 f"but there are {known.sum()} sample(s). Unlabelled rows count too."
             )
         self.inputs_ = self._numeric_inputs(table)
-        grouped = group_codes(groups, len(table))[known]
-        grouped = grouped if len(np.unique(grouped)) > 1 else np.arange(len(grouped))
-        novelty, self.thresholds_ = fit_novelty(
-            self._measures(table)[known], codes[known], grouped, rate
-        )
-        self.reference_: dict[str, Array] = asdict(novelty)
+        kept, self.reference_ = known_rows(self._measures(table)[known], codes[known])
         self._compile()
+        grouped = group_codes(groups, len(table))[known][kept]
+        grouped = grouped if len(np.unique(grouped)) > 1 else np.arange(len(grouped))
+        self.thresholds_ = self._novelty.thresholds(grouped, rate)
         return self
 
     def novelty(self, X: Data) -> Array:
@@ -94,7 +92,7 @@ class Rejector(Wrapper):
         return self._novelty.scores(self._measures(self._rows(X)))[0]
 
     def assess(self, X: Data) -> tuple[Evidence, Decision]:
-        check_number("min_confidence", self.min_confidence, 0, 1)
+        self._check_parameters()
         table = self._rows(X)
         evidence, decision = self._inner.assess(table)
         if hasattr(self, "reference_"):
@@ -107,9 +105,10 @@ class Rejector(Wrapper):
         # Inside a larger model, a rejection is an abstention.
         return replace(evidence, abstained=evidence.abstained | decision.rejected), decision
 
-    def predict_proba(self, X: Data) -> Array:
-        """Return the model's probabilities, for rejected rows too."""
-        return self._inner.predict_proba(self._rows(X))
+    def _check_parameters(self) -> None:
+        check_number("min_confidence", self.min_confidence, 0, 1)
+        if self.false_reject_rate is not None:
+            check_number("false_reject_rate", self.false_reject_rate, 0, 0.5, above=True)
 
     def _compile(self) -> None:
         if hasattr(self, "reference_"):
@@ -149,7 +148,7 @@ class Rejector(Wrapper):
         parts = self._inner.parts(table)
         learned = [part for part in parts if not isinstance(part.member, Written)]
         for candidates in (learned, parts):
-            inputs, seen = {}, set()
+            inputs, seen = {}, set[str]()
             for name, member, own in candidates:
                 read = (own.named and columns_read(member)) or own.names
                 inputs[name] = [c for c in read if c not in seen and _is_numeric(own, c)]

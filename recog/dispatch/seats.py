@@ -1,14 +1,13 @@
 """A member's place in a larger model: its name, its columns, and how it is fitted there."""
 
 import copy
-import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from recog.core.errors import RecogError
-from recog.core.estimator import is_fitted
+from recog.core.estimator import fit_with, is_fitted
 from recog.core.evidence import Evidence
 from recog.core.member import Member, Part
 from recog.core.table import Table
@@ -55,7 +54,9 @@ class Seat:
 
     def parts(self, table: Table) -> list[Part]:
         """Return the innermost members, under names that begin with this seat's."""
-        parts = self.member.parts(self.view(table))
+        # An unfitted learner may name features that do not exist until they are fitted too.
+        waits = not self.ready and not all(name in table for name in self.columns or ())
+        parts = self.member.parts(table if waits else self.view(table))
         if len(parts) == 1:
             return [parts[0]._replace(name=self.name)]
         return [part._replace(name=f"{self.name}.{part.name}") for part in parts]
@@ -111,11 +112,9 @@ def fitted_copy(member: Member, table: Table, y: Any, **extras: Any) -> Member:
     """Fit a copy, passing the `extras` (groups, weights) that it takes. A trained one is kept."""
     if member._trained:
         return member
-    takes = inspect.signature(member.fit).parameters
-    options = {name: value for name, value in extras.items() if name in takes and value is not None}
     # A shallow copy is enough, because `fit` never changes a parameter. Unlike a clone, it keeps
     # the trained members of a nested model.
-    return copy.copy(member).fit(table, y, **options)
+    return fit_with(copy.copy(member), table, y, **extras)
 
 
 def columns_read(member: Member, columns: Sequence[str | int] | None = None) -> list[str]:

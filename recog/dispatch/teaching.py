@@ -7,22 +7,27 @@ import numpy as np
 from recog.core.arrays import Array
 from recog.core.labels import UNLABELLED
 from recog.core.progress import track
-from recog.dispatch.combiners import Combiner, Opinions
+from recog.dispatch.combiners import FLOOR, Combiner
 from recog.dispatch.training import Lesson, Training
-from recog.dispatch.weighing import weigh
 
 #: The share of each class's rows, surest first, that the learners train on in each round.
 SHARES = (0.7, 0.75, 0.8, 0.85, 0.9)
 #: A real label counts as much as this many taught ones.
 REAL_WEIGHT = 10.0
+#: A learner that misses more of the rows on which the knowledge is unanimous cannot be trusted
+#: with the harder ones. It only breaks ties and fills gaps.
+LEAST_RECALL = 0.9
 
 
 def teach(training: Training, first: Array, combiner: Combiner) -> Lesson:
     """Return the last round's lesson.
 
-    `first` is (k, u) support for the unlabelled rows, from the pool before any teaching, and
-    `combiner` pools the taught learners with the knowledge in later rounds.
+    `first` is (k, u) support for the unlabelled rows, from `combiner` before any teaching. In
+    later rounds the knowledge keeps those weights, and the taught learners share a weight of 1.
     """
+    learned = combiner.learned
+    weights = np.where(learned, 1 / learned.sum(), combiner.weights)
+    combiner = Combiner("pool", learned, weights, weights * ~learned, 0 * combiner.bias)
     unlabelled = np.flatnonzero(~training.labelled)
     lesson = _lesson(training, unlabelled, first, SHARES[0])
     for share in track(SHARES[1:], "Teaching"):
@@ -49,15 +54,28 @@ def _lesson(training: Training, rows: Array, support: Array, share: float) -> Le
 
 
 def temper(training: Training, lesson: Lesson, combiner: Combiner) -> Combiner:
-    """Lower the weight of a learner that cannot reproduce the lesson on rows it has not seen.
+    """Lower the weight of a learner that cannot reproduce the lesson on groups it has not seen.
 
-    Such a learner has only memorised it, and would spoil the knowledge on new rows.
+    Such a learner has only memorised it, and would spoil the knowledge on new rows. So its
+    strongest vote is held to the log odds of its being right on its worst class.
     """
     rows, opinions = training.held_out(lesson, lesson.codes != UNLABELLED, folds=3, enough=300)
-    weights = combiner.weights.copy()
-    alone = Combiner("pool", np.ones(1), np.zeros(len(training.classes)))
+    codes, classes = lesson.codes[rows], len(training.classes)
+    right, sure = opinions.probabilities.argmax(axis=1) == codes, combiner.unanimous(opinions)
+    shares = np.ones(len(right))
     for place in training.learners:
-        own = Opinions(opinions.probabilities[[place]], opinions.silent[[place]])
-        earned = weigh(alone, own, lesson.codes[rows], np.ones(len(rows))).weights[0]
-        weights[place] *= min(earned, 1)
-    return replace(combiner, weights=weights)
+        recall = _worst_recall(right[place], codes)
+        odds = recall * (classes - 1) / max(1 - recall, 1e-9)
+        shares[place] = min(np.log(max(odds, 1)) / np.log(classes / FLOOR), 1)
+        if sure.any() and _worst_recall(right[place, sure], codes[sure]) < LEAST_RECALL:
+            shares[place] *= FLOOR
+    weights, overruling = combiner.weights * shares, combiner.overruling * shares
+    return replace(combiner, weights=weights, overruling=overruling)
+
+
+def _worst_recall(right: Array, codes: Array) -> float:
+    # Ten rows' worth of the overall rate keep a class with few rows from deciding alone.
+    codes = np.unique(codes, return_inverse=True)[1]
+    return float(
+        np.min((np.bincount(codes, right) + 10 * right.mean()) / (np.bincount(codes) + 10))
+    )

@@ -105,6 +105,7 @@ class Training:
             rows.append(np.flatnonzero(wanted & (fold_of == fold)))
             seats = self.fit_learners(lesson.without(fold_of == fold))
             opinions.append(self.opinions(seats, rows[-1]))
-            if sum(map(len, rows)) >= enough:
+            # Rows of one group are much alike, so it is groups that are counted.
+            if len(np.unique(groups[np.concatenate(rows)])) >= enough:
                 break
         return np.concatenate(rows), Opinions.joined(opinions)

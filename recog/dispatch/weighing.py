@@ -16,14 +16,15 @@ WEIGHT_PRIOR, BIAS_PRIOR, MIXING_PRIOR = 1.0, 2.0, 10.0
 def prior_combiner(method: str, learned: Array, active: Array, classes: int) -> Combiner:
     """Return the weights for use without labels.
 
-    In the pool, written members share a weight of 1 and learned members share another. The fixed
-    rules weigh all members alike.
+    In the pool, written members share a weight of 1 and learned members share another, but have
+    no say against unanimous knowledge. The fixed rules weigh all members alike.
     """
     weights = active.astype(np.float64)
-    if method in ("pool", "stacking"):
-        for family in (learned, ~learned):
-            weights[family] /= max(1, active[family].sum())
-    return Combiner(method, weights, np.zeros(classes))
+    if method not in ("pool", "stacking"):
+        return Combiner(method, learned, weights, weights, np.zeros(classes))
+    for family in (learned, ~learned):
+        weights[family] /= max(1, active[family].sum())
+    return Combiner(method, learned, weights, weights * ~learned, np.zeros(classes))
 
 
 def weigh(prior: Combiner, opinions: Opinions, codes: Array, weights: Array) -> Combiner:
@@ -35,27 +36,31 @@ def weigh(prior: Combiner, opinions: Opinions, codes: Array, weights: Array) -> 
     if prior.method not in ("pool", "stacking") or len(present) < 2:
         return prior
     logs = np.log(opinions.probabilities[:, present] * len(prior.bias))
-    members = len(logs)
-    most = np.where(prior.weights > 0, np.inf, 0)
+    # A learner has two weights, so it has two inputs: one on unanimous rows, one on the others.
+    unanimous, learned = prior.unanimous(opinions), prior.learned
+    inputs = np.concatenate([logs, logs[learned] * unanimous])
+    inputs[np.flatnonzero(learned)] *= ~unanimous
+    start, count = np.append(prior.weights, prior.overruling[learned]), len(inputs)
     fitted = _minimise(
-        lambda x: np.tensordot(x[:members], logs, 1) + x[members:, None],
-        lambda error: np.append(np.tensordot(logs, error, 2), error.sum(axis=1)),
-        start=np.append(prior.weights, np.zeros(len(present))),
-        stiffness=np.repeat([WEIGHT_PRIOR, BIAS_PRIOR], [members, len(present)]),
-        bounds=[(0, top) for top in most] + [(None, None)] * len(present),
+        lambda x: np.tensordot(x[:count], inputs, 1) + x[count:, None],
+        lambda error: np.append(np.tensordot(inputs, error, 2), error.sum(axis=1)),
+        start=np.append(start, np.zeros(len(present))),
+        stiffness=np.repeat([WEIGHT_PRIOR, BIAS_PRIOR], [count, len(present)]),
+        bounds=[(0, None)] * count + [(None, None)] * len(present),
         codes=codes,
         weights=weights,
     )
-    bias = np.zeros(len(prior.bias))
-    bias[present] = fitted[members:]
-    pool = replace(prior, weights=fitted[:members], bias=bias)
-    return _stack(pool, logs, present, codes, weights) if prior.method == "stacking" else pool
+    overruling, bias = fitted[: len(logs)].copy(), np.zeros(len(prior.bias))
+    overruling[learned], bias[present] = fitted[len(logs) : count], fitted[count:]
+    pool = replace(prior, weights=fitted[: len(logs)], overruling=overruling, bias=bias)
+    if prior.method == "pool":
+        return pool
+    return _stack(pool, logs * pool.row_weights(opinions)[:, None], present, codes, weights)
 
 
-def _stack(pool: Combiner, logs: Array, present: Array, codes: Array, weights: Array) -> Combiner:
+def _stack(pool: Combiner, inputs: Array, present: Array, codes: Array, weights: Array) -> Combiner:
     """Let each member's opinion of each class bear on every class, staying near the pool."""
-    members, count, _ = logs.shape
-    inputs = logs * pool.weights[:, None, None]
+    members, count, _ = inputs.shape
     start = np.tile(np.eye(count), (members, 1, 1))
     fitted = _minimise(
         lambda x: (x.reshape(start.shape) @ inputs).sum(axis=0) + pool.bias[present, None],

@@ -8,6 +8,7 @@ from recog import fuzzy, graphs, syntax
 from recog.core.disk import PathLike, existing
 from recog.core.errors import RecogError, quoted, suggest
 from recog.core.estimator import parameters
+from recog.core.written import Written
 
 BUNDLED = "recog:"
 RULE_SUFFIXES = (".rules", ".fcl", ".fll", ".fis")
@@ -54,7 +55,14 @@ def _load(within: tuple[Path, ...], path: PathLike, /, **options: Any) -> Any:
     if suffix == ".recog":
         from recog.files.model_file import load_model
 
-        return load_model(path).set_params(**options)
+        model = load_model(path)
+        fixed = [name for name in options if not name.startswith("segmenter__")]
+        if fixed and not isinstance(model, Written):
+            raise RecogError(
+                f"{path} was fitted with its options, so {quoted(fixed)} cannot change now. Fit it "
+                "again, or name it as a member in a recognizer file with [reject] or [risk]."
+            )
+        return model.set_params(**options)
     raise RecogError(f"{path}: recog loads files that end in {quoted(SUFFIXES)}.")
 
 

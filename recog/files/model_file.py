@@ -4,6 +4,7 @@ In `model.json`, a JSON object with one key is a tagged value (`array`, `objects
 `float`, `tuple`, `dict`), and one with `kind`, `params` and `state` is an estimator.
 """
 
+import hashlib
 import io
 import json
 import math
@@ -21,7 +22,7 @@ from recog.core.written import Written
 from recog.files.kinds import find_kind, kind_name
 
 FORMAT = 1
-MANIFEST = "model.json"
+MANIFEST, DIGEST = "model.json", "sha256"
 MAX_UNPACKED_BYTES = 2**30
 MAX_MANIFEST_BYTES = 64 * 2**20
 
@@ -39,6 +40,7 @@ def save_model(model: Estimator, path: PathLike) -> None:
         "model": packer.pack(model, ()),
     }
     entries = {MANIFEST: json.dumps(manifest, separators=(",", ":")).encode(), **packer.entries}
+    entries[DIGEST] = digest(entries)
     _check_size(path, len(entries[MANIFEST]), sum(map(len, entries.values())))
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, data in entries.items():
@@ -54,12 +56,24 @@ def load_model(path: PathLike) -> Estimator:
             raise RecogError(f"{path} is not a recog model file.")
         try:
             with zipfile.ZipFile(file) as archive:
-                return _Unpacker(archive).estimator(_manifest(archive, path)["model"])
+                manifest = _manifest(archive, path)
+                entries = {name: archive.read(name) for name in archive.namelist()}
+            if entries.pop(DIGEST, None) != digest(entries):
+                raise ValueError("it was changed after it was saved")
+            return _Unpacker(entries, path).estimator(manifest["model"])
         except RecogError:
             raise
         except Exception as error:
             # Damage surfaces as almost any error from zipfile, zlib, json, NumPy or a constructor.
             raise RecogError(f"{path} is damaged or incomplete: {error}") from error
+
+
+def digest(entries: dict[str, bytes]) -> bytes:
+    """Return a checksum of the entries, by which an edit is noticed before it can mislead."""
+    checksum = hashlib.sha256()
+    for name in sorted(entries):
+        checksum.update(entries[name])
+    return checksum.hexdigest().encode()
 
 
 def _manifest(archive: zipfile.ZipFile, path: PathLike) -> dict[str, Any]:
@@ -149,8 +163,8 @@ class _Packer:
 class _Unpacker:
     """The reverse of `_Packer`."""
 
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
+    def __init__(self, entries: dict[str, bytes], path: PathLike) -> None:
+        self._entries, self._path = entries, path
         self._written: dict[str, Estimator] = {}
         self._bytes_read = 0
 
@@ -178,7 +192,7 @@ class _Unpacker:
         kind = find_kind(packed["kind"])
         if kind is None:
             raise RecogError(
-                f'{self._archive.filename} holds the kind "{packed["kind"]}", '
+                f'{self._path} holds the kind "{packed["kind"]}", '
                 "which this recog does not have: upgrade recog."
             )
         # A written member stands in a model as given and as fitted; it is parsed once.
@@ -198,6 +212,6 @@ class _Unpacker:
 
     def _read(self, name: str) -> bytes:
         # Counted as it is read, because one entry can be named many times.
-        self._bytes_read += self._archive.getinfo(name).file_size
-        _check_size(str(self._archive.filename), 0, self._bytes_read // 2)
-        return self._archive.read(name)
+        self._bytes_read += len(self._entries[name])
+        _check_size(self._path, 0, self._bytes_read // 2)
+        return self._entries[name]

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -12,7 +13,7 @@ import msgspec
 from recog import dispatch, syntax
 from recog.core.disk import read_text
 from recog.core.errors import Problem, RecogError, Source, SourceError, quoted, suggest
-from recog.core.estimator import parameters
+from recog.core.estimator import Estimator, parameters
 from recog.core.extractor import Extractor, Postprocessor, Segmenter
 from recog.core.member import Member
 from recog.files.kinds import all_kinds, find_kind
@@ -50,6 +51,10 @@ def _syntax_error(source: Source, message: str) -> SourceError:
     return source.error(f"{cause}.{hint}", line, column)
 
 
+def _position(problem: Problem) -> tuple[str, int]:
+    return (problem.location.file, problem.location.line) if problem.location else ("", 0)
+
+
 class _Reader:
     """Builds the parts of a recognizer, and collects every mistake on the way."""
 
@@ -74,14 +79,15 @@ class _Reader:
             with self._collecting((section,)):
                 if section in document:
                     parts[section] = self._options((section,), document[section], kind, [taken])
+                    self._built((section,), kind, {taken: None, **parts[section]})
         with self._collecting(("segment",)):
             if "segment" in document:
                 parts["segmenter"] = self._of_kind(("segment",), document["segment"], Segmenter)
         features = self._each(document, "features", self._feature)
         members = self._each(document, "members", self._member)
-        post = self._each(document, "post", lambda *at: self._of_kind(*at, base=Postprocessor))
+        post = self._each(document, "post", partial(self._of_kind, base=Postprocessor))
         if self._problems:
-            raise SourceError(self._problems)
+            raise SourceError(sorted(self._problems, key=_position))
         if not members:
             raise self._source.error("There is no member. Add a section such as [members.rules].")
         model = dispatch.Dispatcher(members, **parts.pop("dispatch", {}))
@@ -149,7 +155,19 @@ class _Reader:
             known = [other for other, found in all_kinds().items() if issubclass(found, base)]
             message = f'[{keys[0]}] has no kind "{name}".{suggest(name, known)}'
             raise self._error((*keys, "kind"), message, value=True)
-        return kind(**self._options(keys, table, kind, (), ["kind", *own_keys]))
+        return self._built(keys, kind, self._options(keys, table, kind, (), ["kind", *own_keys]))
+
+    def _built(self, keys: Keys, kind: Callable[..., Estimator], options: dict[str, Any]) -> Any:
+        try:
+            estimator = kind(**options)
+            estimator._check_parameters()
+        except SourceError:
+            raise
+        except RecogError as error:
+            # Such a message begins with the name of the parameter at fault.
+            name = re.split(r"\W", str(error))[0]
+            raise self._error((*keys, name), str(error), value=True) from None
+        return estimator
 
     def _options(
         self,
@@ -179,6 +197,15 @@ class _Reader:
         return value
 
     def _typed(self, keys: Keys, value: Any, hint: Any) -> Any:
+        if isinstance(value, dict) and isinstance(hint, type) and issubclass(hint, Estimator):
+            part = (
+                self._of_file(keys, value, "file")
+                if "file" in value
+                else self._of_kind(keys, value, hint)
+            )
+            if not isinstance(part, hint):
+                raise self._error(keys, f'"{keys[-1]}" must be a {hint.__name__}.', value=True)
+            return part
         try:
             msgspec.inspect.type_info(hint)
         except TypeError:

@@ -16,8 +16,11 @@ class Case:
     """An estimator, data that suits it, and the scikit-learn checks it fails, each with a reason.
 
     `data` returns (X, y), with ten rows or more a class. For a segmenter, X is one raw input.
+    A member that is `tied_to_columns` names its own columns and classes, so it is expected to
+    refuse the made-up data of any check, with a message that says so.
     """
 
     make: Callable
     data: Callable = iris
     expected_failures: dict[str, str] = field(default_factory=dict)
+    tied_to_columns: bool = False

@@ -2,6 +2,7 @@
 
 import importlib
 import pickle
+import re
 import warnings
 from pathlib import Path
 
@@ -66,7 +67,16 @@ def test_scikit_learn_checks(case):
             case.make(), expected_failed_checks=case.expected_failures, on_fail=None, on_skip=None
         )
     failed = {r["check_name"]: repr(r["exception"]) for r in results if r["status"] == "failed"}
+    if case.tied_to_columns:
+        refused = [r["check_name"] for r in results if _refused_its_data(r["exception"])]
+        failed = {name: error for name, error in failed.items() if name not in refused}
     assert not failed, "\n".join(f"{name}: {error[:400]}" for name, error in failed.items())
+
+
+def _refused_its_data(error):
+    if isinstance(error, recog.RecogError):
+        return bool(re.search(r"is expecting \d+ features|shares no class", str(error)))
+    return error is not None and _refused_its_data(error.__cause__ or error.__context__)
 
 
 @cases()

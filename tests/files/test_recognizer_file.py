@@ -99,3 +99,8 @@ def test_any_edit_gives_a_model_or_a_recog_error(load):
         except RecogError:
             continue
     assert loaded
+
+
+def test_an_option_that_is_an_estimator_is_an_inline_table(load):
+    model = load('[members.tuned]\nkind = "rule_tuner"\nrules = { file = "hint.rules" }')
+    assert model.fit(X, y).score(X, y) >= rules().score(X, y)
