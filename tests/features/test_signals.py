@@ -177,3 +177,8 @@ def test_filter_gives_a_row_the_same_answer_in_any_batch():
     block, band_pass = np.random.default_rng(0).normal(size=(40, 30, 2)), Filter(0.05, 0.2)
     alone = [band_pass.extract(block[row : row + 1])["filtered"][0] for row in range(40)]
     np.testing.assert_allclose(band_pass.extract(block)["filtered"], alone, atol=1e-12)
+
+
+def test_a_decimal_change_that_equals_the_threshold_is_flat():
+    ramp = np.arange(10, 20) / 10
+    assert Slopes(0.1).extract([ramp, ramp[::-1]])["slopes"] == ["f" * 9] * 2

@@ -91,7 +91,8 @@ class Slopes(_Quantiser):
         limits = rising_numbers("thresholds", self.thresholds, low=0)
         usual = {1: "dfu", 2: "DdfuU"}.get(len(limits), "")
         symbols = _checked_symbols(self.symbols or usual, 2 * len(limits) + 1)
-        # A change that equals a threshold takes the gentler symbol, whichever way it goes.
+        # A change that equals a threshold, but for rounding, takes the gentler symbol either way.
+        limits *= 1 + 1e-9
         return np.concatenate([np.nextafter(-limits[::-1], -np.inf), limits]), symbols
 
     def _values(self, signals: Array) -> Array:
