@@ -182,3 +182,8 @@ def test_filter_gives_a_row_the_same_answer_in_any_batch():
 def test_a_decimal_change_that_equals_the_threshold_is_flat():
     ramp = np.arange(10, 20) / 10
     assert Slopes(0.1).extract([ramp, ramp[::-1]])["slopes"] == ["f" * 9] * 2
+
+
+def test_bands_up_to_half_the_rate_hold_all_the_power():
+    shares = Spectrum([0, 25, 50], rate=100, relative=True).transform([[1, -1] * 50])
+    np.testing.assert_allclose(shares[0, :2], [0, 1], atol=1e-12)

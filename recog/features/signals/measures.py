@@ -180,7 +180,8 @@ class Spectrum(_Measures):
     Parameters
     ----------
     edges : list of float
-        Where the bands meet, in hertz. The column "4-8" runs from 4 up to 8.
+        Where the bands meet, in hertz. The column "4-8" runs from 4 up to 8. A band that ends at
+        half the rate includes that frequency.
     rate : float
         Samples a second.
     relative : bool
@@ -228,6 +229,8 @@ class Spectrum(_Measures):
         total = power.sum(axis=1)
         divisor = np.where(total == 0, 1, total)
         bounds = np.searchsorted(frequencies, self.edges)
+        if self.edges[-1] == self.rate / 2:
+            bounds[-1] = len(frequencies)
         bands = [power[:, low:high].sum(axis=1) for low, high in pairwise(bounds)]
         if self.relative:
             bands = [band / divisor for band in bands]
