@@ -145,3 +145,8 @@ def test_limits():
 @pytest.mark.parametrize("model", [OneHot(), NGrams(1)])
 def test_a_list_of_one_token_is_not_a_string(model):
     assert model.fit([["go"], ["stop"]]).transform([["stop"]]).tolist() == [[0, 1]]
+
+
+def test_one_hot_spells_categories_as_rules_do():
+    model = OneHot(categories=True).fit(["caf\u00e9", "tea"])
+    assert model.transform([" cafe\u0301"]).tolist() == [[1, 0]]

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from recog.core.arrays import Array, Data
+from recog.core.categories import category
 from recog.core.cells import as_strings
 from recog.core.errors import RecogError, check_choice, check_number
 from recog.core.extractor import Extractor
@@ -109,7 +110,8 @@ class OneHot(Extractor):
         else:
             words = as_strings(table.cells())
         lengths = np.full(len(table), len(columns) or 1)
-        return Symbols.of_tokens(list(map(str.strip, words)), lengths)
+        spelled = {word: category(word) for word in set(words)}
+        return Symbols.of_tokens(list(map(spelled.__getitem__, words)), lengths)
 
 
 def _marks(grid: Array, positions: Array, symbols: Array) -> Array:
