@@ -150,3 +150,15 @@ def test_a_list_of_one_token_is_not_a_string(model):
 def test_one_hot_spells_categories_as_rules_do():
     model = OneHot(categories=True).fit(["caf\u00e9", "tea"])
     assert model.transform([" cafe\u0301"]).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("kind", [OneHot, NGrams])
+@pytest.mark.parametrize("rows", [["ACGZ", "T[@A"], ["acgz", "t{`a"], ["ACGZ", "TT→A"]])
+def test_what_was_learned_in_one_case_reads_the_other(kind, rows):
+    model = kind().fit(rows)
+    swapped = [row.swapcase() for row in rows]
+    np.testing.assert_array_equal(model.transform(swapped), model.transform(rows))
+
+
+def test_case_matters_where_both_were_learned():
+    assert NGrams(1).fit(["uUd"]).transform(["UUD"]).tolist() == [[2, 0, 0]]

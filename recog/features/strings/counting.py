@@ -23,6 +23,8 @@ _BLOCK = 1 << 16
 class NGrams(Extractor):
     """A column for each stretch of `n` symbols that `fit` saw, with its count in each row.
 
+    If those stretches are of one case only, rows are read in that case.
+
     Parameters
     ----------
     n : int or list of int
@@ -103,7 +105,7 @@ class NGrams(Extractor):
 
     def extract(self, X: Data) -> Table:
         names = self.output_names()
-        rows = Symbols.of(X).indices(self._alphabet)
+        rows = Symbols.of(X).in_case_of(self._alphabet).indices(self._alphabet)
         check_size("NGrams", len(rows), len(names), 8)
         counts = np.empty((len(rows), len(names)))
         step = max(1, _BLOCK * len(rows) // max(1, len(rows.values), counts.size))

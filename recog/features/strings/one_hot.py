@@ -19,7 +19,8 @@ from recog.features.strings.symbols import Symbols
 class OneHot(Extractor):
     """A column for each position and each symbol that `fit` saw there.
 
-    The column "30=G" is 1 where `row[30]` is G. Anything that `fit` did not see gives zeros.
+    The column "30=G" is 1 where `row[30]` is G. Anything that `fit` did not see gives zeros. If it
+    saw strings of one case only, later strings are read in that case.
 
     Parameters
     ----------
@@ -94,7 +95,7 @@ class OneHot(Extractor):
 
     def extract(self, X: Data) -> Table:
         names = self.output_names()
-        rows = self._symbols(X, self.columns_).indices(self.alphabet_)
+        rows = self._symbols(X, self.columns_).in_case_of(self.alphabet_).indices(self.alphabet_)
         check_size("OneHot", len(rows), len(names), 1)
         grid = rows.padded(self.positions_[-1] + 1, len(self.alphabet_))
         return Table.of_matrix(_marks(grid, self.positions_, self.symbols_), names)

@@ -98,6 +98,17 @@ class Symbols:
             return self.rows.holding(np.frombuffer(translated, np.uint8))
         return self.rows.holding(table.take(values, mode="clip"))
 
+    def in_case_of(self, alphabet: Sequence[str]) -> "Symbols":
+        """Return strings with their ASCII letters in the case of `alphabet`, if it has but one."""
+        letters, values = "".join(alphabet), self.rows.values
+        if self.tokens is not None or letters.isupper() == letters.islower():
+            return self
+        other, own = map(ord, "aA" if letters.isupper() else "Aa")
+        miscased = values - other < 26  # Codes are unsigned, so those below wrap round.
+        if not miscased.any():
+            return self
+        return Symbols(self.rows.holding(np.where(miscased, values - other + own, values)))
+
     def among(self, symbols: str | Sequence[Any]) -> Ragged:
         """Return rows that are true at the given symbols."""
         names = self.split(symbols)
