@@ -79,6 +79,8 @@ RESERVED = frozenset(
 )
 
 _HINTS = {
+    r"(?i)^\S*\.(rules|tree|fcl|fll|fis)\0?$": "This takes a file's text. recog.load reads a path.",
+    r"[<>]=?\s*\0[^\W\d]": "Compare with a number. For two columns, make one of their difference.",
     r"\0=(?!=)\s*[\"'\d.-]": "Equality is written ==.",
     r"\0=[<>]": "Write <= or >=.",
     r"\0(&|\|)": 'Write "and" and "or" as words.',
@@ -90,7 +92,7 @@ _HINTS = {
     r"(?i)\b(and|or|then|with)\s*\0$": "To break a line, break it before that word.",
     r"\0[-\d.]+\s*[<>=]|(?i:\b(and|or))\s*\0[<>=]": "Each comparison starts with a name.",
     r"\d\0,\d": "The decimal mark is a point.",
-    r"(?i)\0else\b": 'Write "otherwise", on a line of its own.',
+    r"(?i)\0else\b|^\s*else\b(?!\s*:)": 'Write "otherwise", on a line of its own.',
     r"(?i)\b(if|and|or|input|then)\s+(\w+ *\0[\w(-]|\0\d)": (
         "Put a name in quotes if it has spaces, punctuation or a leading digit."
     ),
