@@ -1,5 +1,6 @@
 """From a user's rows to the one array of numbers that conditions are evaluated on."""
 
+import warnings
 from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from recog.conditions.model import Condition, Input, Missing, OneOf, Test, tests
 from recog.core.arrays import Array, Data
 from recog.core.categories import category
 from recog.core.errors import Source, SourceError
+from recog.core.letter_case import CaseWarning
 from recog.core.table import Table
 
 #: The code of a category that no condition names.
@@ -123,8 +125,27 @@ class Reader:
 
     def _coded(self, name: str, cells: list[str]) -> Array:
         codes = {**self.codes[name], "": np.nan}
-        code_of = {cell: codes.get(category(cell), _OTHER) for cell in set(cells)}
+        spelled = {cell: category(cell) for cell in set(cells)}
+        codes |= self._miscased(name, set(spelled.values()))
+        code_of = {cell: codes.get(text, _OTHER) for cell, text in spelled.items()}
         return np.fromiter(map(code_of.__getitem__, cells), np.float64, len(cells))
+
+    def _miscased(self, name: str, found: set[str]) -> dict[str, float]:
+        """Return the codes of true and false in any case. Warn of other slips of case."""
+        codes, truths = self.codes[name], {}
+        others = found - codes.keys()
+        named = {text.casefold(): text for text in codes} if others else {}
+        for text in sorted(text for text in others if text.casefold() in named):
+            meant = named[text.casefold()]
+            if text.casefold() in ("true", "false"):
+                truths[text] = codes[meant]
+            elif meant not in found:
+                message = (
+                    f'{self.source.name} tests "{name}" for "{meant}", but the data has "{text}". '
+                    "Case matters: spell them alike."
+                )
+                warnings.warn(CaseWarning(message), stacklevel=2)
+        return truths
 
     def settled(self, values: Array) -> Array:
         """Apply the declared ranges to (channels, n) values: clamp them, or make them NaN."""

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recog.core.arrays import Array, Data, softmax
-from recog.core.errors import RecogError
 from recog.core.labels import match_labels, sort_names
+from recog.core.letter_case import CaseWarning as CaseWarning
 from recog.core.reason import Reason
 from recog.syntax.compiled import Compiled
 from recog.syntax.costs import Costs
@@ -21,10 +21,6 @@ from recog.syntax.text.options import Options
 
 #: An explanation names this many classes, and parses the row for those that lead.
 MOST_CLASSES = 4
-
-
-class CaseWarning(RecogError, UserWarning):
-    """Rows would fit better with case ignored. Classifying raises it; other calls warn."""
 
 
 class Scores(NamedTuple):

@@ -8,6 +8,7 @@ from sklearn.datasets import load_iris
 
 import recog
 from recog import RecogError, RuleBase, SourceError
+from recog.core.letter_case import CaseWarning
 
 X_TERMS = "input x 0..10: low = below(2, 4), high = above(6, 8)\n"
 
@@ -226,3 +227,17 @@ def test_mistakes(text, message):
     with pytest.raises(SourceError) as caught:
         RuleBase(X_TERMS + text)
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize("cells", [[True, False], ["TRUE", "FALSE"], ["true", "false"]])
+def test_true_and_false_match_in_any_case(cells):
+    rules = RuleBase('if flag == "true" then a\nif flag == "False" then b')
+    assert rules.predict({"flag": cells}).tolist() == ["a", "b"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_category_in_the_wrong_case_is_named():
+    rules = RuleBase('if oil == "Dark" then a\notherwise b')
+    with pytest.warns(CaseWarning, match='"Dark", but the data has "dark"'):
+        rules.predict({"oil": ["dark", "clear"]})
+    assert rules.predict({"oil": ["Dark", "dark"]}).tolist() == ["a", "b"]
