@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -21,6 +21,8 @@ Feature: TypeAlias = tuple[str, str | None]
 
 #: Only this many of a column's categories, the most frequent, can be tested.
 MAX_CATEGORIES = 128
+#: Among more than a few categories, one in fewer rows than this only identifies them.
+FEW_CATEGORIES, LEAST_ROWS = 10, 3
 #: A table is turned into numbers this many cells at a time.
 _BLOCK_CELLS = 2**22
 
@@ -83,6 +85,11 @@ class TreeMember(Learner):
             rows = table.matrix()
         except RecogError:
             self.categories_ = [_frequent(column_values(table, name)) for name in table.names]
+            if not self._features():
+                message = (
+                    "There is nothing to learn from: every column is text that hardly repeats."
+                )
+                raise RecogError(message) from None
             rows = self._encoded(table)
         self.had_gaps_ = np.zeros(rows.shape[1], dtype=bool)
         if not np.isfinite(rows).all():
@@ -90,10 +97,14 @@ class TreeMember(Learner):
             self.had_gaps_[:] = np.isnan(rows).any(axis=0)
         return rows
 
+    @property
+    def _all_numbers(self) -> bool:
+        return all(known is None for known in self.categories_)
+
     def _features(self) -> list[Feature]:
         """Return the features, in the order of the trees' columns."""
         columns = zip(self._column_names(), self.categories_, strict=True)
-        return [(name, one) for name, known in columns for one in known or (None,)]
+        return [(name, one) for name, known in columns for one in _tested(known)]
 
     def _compile(self) -> None:
         trees = Trees(**self.trees_)
@@ -102,13 +113,13 @@ class TreeMember(Learner):
             raise RecogError("The trees of this model are damaged: they have a cycle.")
         self._kernel = TreeKernel(trees)
         #: The shape of a row of a bare array that the kernel can read as it is.
-        self._plain_row = None if any(self.categories_) else (self.n_features_in_,)
+        self._plain_row = (self.n_features_in_,) if self._all_numbers else None
 
     def _encoded(self, table: Table) -> Array:
-        if not any(self.categories_):
+        if self._all_numbers:
             return table.matrix(dtype=None)
         parts = [
-            _indicators(table.strings(name), known) if known else table.numbers(name)
+            table.numbers(name) if known is None else _indicators(table.strings(name), known)
             for name, known in zip(table.names, self.categories_, strict=True)
         ]
         return np.vstack(parts).T
@@ -129,7 +140,8 @@ class TreeMember(Learner):
                 yield self._encoded(part)
             except RecogError:
                 for name, known in zip(table.names, self.categories_, strict=True):
-                    _ = known or table.numbers(name)  # The same error, counting from the top row.
+                    if known is None:
+                        table.numbers(name)  # The same error, counting from the top row.
                 raise
 
 
@@ -143,11 +155,17 @@ def reading(feature: Feature, value: float) -> str:
     return f'{column} {"==" if value else "!="} "{category}"'
 
 
+def _tested(known: list[str] | None) -> Sequence[str | None]:
+    return [None] if known is None else known
+
+
 def _frequent(values: Array) -> list[str] | None:
     if values.dtype != object:
         return None
     counts = Counter(filter(None, values.tolist()))
-    return sorted(counts, key=lambda value: (-counts[value], value))[:MAX_CATEGORIES]
+    least = LEAST_ROWS if len(counts) > FEW_CATEGORIES else 1
+    repeated = (value for value, count in counts.items() if count >= least)
+    return sorted(repeated, key=lambda value: (-counts[value], value))[:MAX_CATEGORIES]
 
 
 def _indicators(cells: list[str], known: list[str]) -> Array:

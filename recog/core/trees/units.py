@@ -38,7 +38,7 @@ class Units:
             gaps = np.diff(np.sort(self.rows[:, column]))
             steps[column] = gaps[gaps > 0].min() if (gaps > 0).any() else 0
         # The cap keeps a column that spans all of float64 from overflowing.
-        return np.divide(np.minimum(steps, 2.0**63), self._scale, out=steps)
+        return np.asarray(np.minimum(steps, 2.0**63) / self._scale)
 
     def restored(self, trees: Trees, nudge: Array) -> Trees:
         """Return the trees in the user's units, each threshold raised by its column's `nudge`.

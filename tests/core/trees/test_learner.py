@@ -53,6 +53,13 @@ def test_it_splits_on_categories_however_they_are_typed(model):
     )
 
 
+def test_an_identifier_is_not_learned(model):
+    X, y = {"id": [f"M{row // 2}" for row in range(40)], "x": [0] * 40}, ["a"] * 38 + ["b"] * 2
+    assert set(model.fit(X, y).predict(X)) == {"a"}
+    with pytest.raises(recog.RecogError, match="nothing to learn from"):
+        model.fit({"id": X["id"]}, y)
+
+
 def test_a_gap_is_learned_from_but_a_new_one_gets_no_answer(model):
     x = [1, 2, 8, 9, np.nan, np.nan] * 5
     assert model.fit({"x": x}, list("aabbcc") * 5).predict({"x": x[1:5]}).tolist() == list("abbc")
