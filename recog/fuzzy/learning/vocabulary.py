@@ -130,8 +130,9 @@ class Vocabulary:
             (foot, top), (shift, stretch) = self._ends[ramp], self.moves[ramp]
             middle = (foot + top) / 2 + shift * (top - foot)
             width = abs(top - foot) * np.exp(stretch)
-            digits = -int(np.floor(np.log10(width / 15)))
-            corners += [round(float(middle + side * width), digits) for side in (-0.5, 0.5)]
+            # Odd constants keep round data off the ties, which would fall by the column's units.
+            digits = -int(np.floor(np.log10(width / 14.93)))
+            corners += [round(float(middle + side * width), digits) for side in (-0.4997, 0.5003)]
         shape = "trapezoid" if len(corners) == 4 else "above" if top > foot else "below"
         return Term(word.term, shape, tuple(sorted(corners)))
 

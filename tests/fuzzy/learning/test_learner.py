@@ -36,7 +36,8 @@ def assert_loads_back(learner, X, folder):
     expected, found = learner.decide(X), loaded.decide(X)
     assert (found.cause == expected.cause).all()
     kept = ~expected.rejected
-    assert found.labels[kept].tolist() == list(map(str, expected.labels[kept]))
+    labels = expected.labels[kept].astype(learner.classes_.dtype)
+    assert found.labels[kept].tolist() == list(map(str, labels))
 
 
 def test_wine_is_learned_in_a_few_short_rules():
