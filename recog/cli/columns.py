@@ -8,6 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
+from recog.core.categories import column_values
 from recog.core.errors import RecogError, quoted
 from recog.core.labels import match_labels
 from recog.core.table import Table, fold_name
@@ -16,8 +17,9 @@ LABEL_NAMES = ("label", "labels", "class", "target")
 _STRING_NAMES = ("sequence", "seq", "string", "chain", "text")
 #: Columns that only tell rows apart. In sorted data they would give the labels away.
 _IDENTIFIERS = ("id", "row", "index", "file", "(column1)", "unnamed:0")
-_CLOCK = re.compile(r"(t|time|timestamp|seconds|sample)(\(.*\)|s|ms)?")
+_KEY = re.compile(r"(?i)(.*[\W_])?(id|no|nr|key|serial(.?number)?)\W*")
 _SAMPLE_ROWS = 1000
+_MOST_CLASSES = 100
 #: Labels and strings are looked for in this many columns at each end of a table.
 _END_COLUMNS = 30
 
@@ -114,8 +116,11 @@ def _are_numbered(classes: Any) -> bool:
 
 
 def _repeats(table: Table, name: str) -> bool:
-    values = _values(table, name)
-    return 4 * len(set(values)) <= 3 * len(values) > 0 and not _is_measure(table, name)
+    """Whether a column has few values, and nearly every cell shares its value with another."""
+    counts = Counter(_values(table, name))
+    lone = sum(count == 1 for count in counts.values())
+    few = 0 < len(counts) <= _MOST_CLASSES
+    return few and 10 * lone <= counts.total() and not _is_measure(table, name)
 
 
 def _is_measure(table: Table, name: str) -> bool:
@@ -128,7 +133,21 @@ def _is_measure(table: Table, name: str) -> bool:
 
 def identifiers(table: Table) -> list[str]:
     """Return the columns that are named as identifiers."""
-    return [name for name in table.names if fold_name(name) in _IDENTIFIERS]
+    keys = [name for name in table.names if _KEY.fullmatch(name) and _all_differ(table, name)]
+    named = [name for name in table.names if fold_name(name) in _IDENTIFIERS]
+    return named + [name for name in keys if name not in named and not _is_measure(table, name)]
+
+
+def free_texts(table: Table) -> list[str]:
+    """Return the columns of text that differs in every row, which a learner could only memorise."""
+    ends = dict.fromkeys([*table.names[:_END_COLUMNS], *table.names[-_END_COLUMNS:]])
+    sample = table.take(slice(_SAMPLE_ROWS))
+    return [n for n in ends if _all_differ(sample, n) and column_values(sample, n).dtype == object]
+
+
+def _all_differ(table: Table, name: str) -> bool:
+    cells = table.take(slice(_SAMPLE_ROWS)).strings(name)
+    return len(set(cells)) == len(cells) >= 10
 
 
 def find_strings(table: Table, model: Any, keep: Sequence[str]) -> str:
@@ -152,23 +171,3 @@ def find_strings(table: Table, model: Any, keep: Sequence[str]) -> str:
             "Choose one with --column, or read whole lines with --format lines."
         )
     return rest.select(found).names[0]
-
-
-def named_by(segmenter: Any, *options: str) -> list[str]:
-    """Return the columns that these options of a segmenter name."""
-    values = (getattr(segmenter, option, None) or () for option in options)
-    return [name for value in values for name in ([value] if isinstance(value, str) else value)]
-
-
-def find_signal(table: Table, segmenter: Any, column: str | None, hidden: Sequence[str]) -> Table:
-    """Return what a segmenter reads. A lone channel serves whatever name that asks for."""
-    if column:
-        channels = [column]
-    else:
-        clocks = [name for name in table.names if _CLOCK.fullmatch(fold_name(name))]
-        rest = table.without([*clocks, *identifiers(table), *LABEL_NAMES, *hidden])
-        channels = list(rest.names or table.names)
-        channels += [name for name in named_by(segmenter, "column", "columns") if name in table]
-    others = [name for name in named_by(segmenter, "by", "keep") if name in table]
-    signal = table.select([*channels, *others])
-    return signal.unnamed() if len(signal.names) == 1 else signal

@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 from recog.cli import columns
+from recog.cli.segmenting import named_by, split_scenes, split_signal
 from recog.core.errors import RecogError, quoted
+from recog.core.member import Learner
 from recog.core.progress import track
 from recog.core.table import Table
 from recog.files import read_table, stream_table
@@ -86,9 +88,7 @@ class DataSource:
         table = self.table(model, keep)
         X = self._input(table, self._choose(table, model, keep))
         segmenter = getattr(model, "segmenter", None)
-        places = (
-            [*columns.named_by(segmenter, "by"), *_PLACES] if segmenter or self._is_pictures else []
-        )
+        places = [*named_by(segmenter, "by"), *_PLACES] if segmenter or self._is_pictures else []
         return Rows(0, table, X, [name for name in places if name in table])
 
     def examples(
@@ -128,17 +128,22 @@ class DataSource:
 
     def table(self, model: Any = None, names: Sequence[str] = ()) -> Table:
         """Return all columns of the data, or of what the model's segmenter finds in it."""
-        segments = getattr(model, "segmenter", None) is not None
-        found: Table
+        segmenter = getattr(model, "segmenter", None)
+        if self._is_pictures and segmenter is None:
+            return read_image_folder(self.path)
         if self._is_pictures:
-            scene = segments and is_image(self.path)
-            found = model.segment(self.path) if scene else read_image_folder(self.path)
+            found: Table = (
+                model.segment(self.path)
+                if is_image(self.path)
+                else split_scenes(segmenter, read_image_folder(self.path))
+            )
             return found
-        found = read_table(self.path, expect=self._expected(model, names), **self.options)
+        table = read_table(self.path, expect=self._expected(model, names), **self.options)
         needed = columns.needed_columns(model)
-        if segments and (self.column or not needed or any(name not in found for name in needed)):
-            found = model.segment(columns.find_signal(found, model.segmenter, self.column, names))
-        return found
+        segmented = needed and not self.column and all(name in table for name in needed)
+        if segmenter is None or segmented:
+            return table
+        return split_signal(segmenter, table, self.column, names)
 
     @property
     def _is_pictures(self) -> bool:
@@ -149,7 +154,10 @@ class DataSource:
         return [*columns.needed_columns(model), *names, *chosen, "label", "sequence"]
 
     def _identifiers(self, table: Table, model: Any) -> list[str]:
-        found = columns.identifiers(columns.unread(table, model))
+        rest = columns.unread(table, model)
+        found = columns.identifiers(rest)
+        if isinstance(model, Learner) and not self.column:
+            found += columns.free_texts(rest.without(found))
         if found and not columns.needed_columns(model) and not self._is_pictures:
             click.echo(f"Not learning from {quoted(found)}, which only names rows.", err=True)
         return found

@@ -118,7 +118,8 @@ def test_unfitted_learners_are_refused():
 def test_a_signal_is_segmented():
     signal = np.zeros(600)
     signal[[100, 200, 260, 400, 500]] = [1, 1, 2, 1, 1]
-    recog.write_table("signal.csv", {"time": np.arange(600) / 100, "mv": signal})
+    labels = np.where(signal > 1, "big", "usual")
+    recog.write_table("signal.csv", {"time": np.arange(600) / 100, "mv": signal, "label": labels})
     write(
         a_rules="if size > 1.5 then big\notherwise usual",
         a_toml='[segment]\nkind = "events"\nduration = 5\n[members.a]\nfile = "a.rules"\n'
@@ -127,13 +128,14 @@ def test_a_signal_is_segmented():
     result = run("classify a.toml signal.csv")
     assert column(result, "sample") == ["100", "200", "260", "400", "500"]
     assert column(result) == ["usual", "usual", "big", "usual", "usual"]
-    assert "Read 5 rows" in run("fit a.toml signal.csv --out a.recog --unlabelled").stderr
+    assert "5 rows, 5 of them labelled" in run("fit a.toml signal.csv --out a.recog").stderr
+    assert column(run("classify a.toml signal.csv --keep label"), "label") == column(result)
 
 
 def test_a_segmenter_gets_the_columns_that_it_names():
     write(
         rows_csv="id,time,level,label\na,0,1,low\na,1,2,low\nb,0,8,high\nb,1,9,high\n",
-        a_toml='[segment]\nkind = "traces"\nby = "id"\nkeep = ["label"]\n'
+        a_toml='[segment]\nkind = "traces"\nby = "id"\n'
         '[features.level]\nkind = "statistics"\nfrom = "wave"\n'
         '[members.a]\nkind = "nearest_mean"\ncolumns = ["mean"]',
     )
@@ -171,6 +173,12 @@ def test_a_folder_of_images_and_a_table_of_their_paths(monkeypatch):
     Path("set/list.csv").write_text("image\nsmall\\1.png\nset/big/1.png\n")
     assert column(run("classify a.toml set/list.csv")) == ["small", "big"]
     assert '2 of them labelled with "big", "small"' in run("fit a.toml set --out a.recog").stderr
+
+
+@pytest.mark.usefixtures("pictures")
+def test_each_scene_in_a_folder_is_segmented():
+    Path("scene.png").rename("set/scene.png")
+    assert column(run("classify a.toml set"), "file").count("scene.png") == 2
 
 
 @pytest.mark.usefixtures("pictures")

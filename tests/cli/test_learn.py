@@ -38,3 +38,10 @@ def test_tuning_keeps_the_rules():
 
 def test_the_wrong_ending_is_refused_at_once():
     assert '".tree"' in refusal("learn tree rows.csv --out a.lark")
+
+
+def test_keys_are_neither_learned_from_nor_taken_for_labels():
+    rows = [f"{n},{n * 7 % 10 + 20 * (n > 19)},part-{n},{'ab'[n > 19]}" for n in range(40)]
+    write(rows_csv="\n".join(["Serial No,length,name,kind", *rows]))
+    assert '"Serial No", "name"' in run("learn tree rows.csv").stderr
+    assert "no column of labels" in refusal("learn tree rows.csv --ignore kind")
