@@ -9,6 +9,7 @@ from recog.core.errors import LimitError, check_number
 from recog.core.extractor import Segmenter
 from recog.core.table import Table
 from recog.features.images.contrast import check_contrast, contrast
+from recog.features.images.faint import raise_faint
 from recog.features.images.reading import MAX_IMAGE_PIXELS, border, read_image
 
 MAX_OBJECTS = 200_000
@@ -38,6 +39,9 @@ class SceneObjects(Segmenter):
         Keep objects that touch the scene's edge, and so may be cut off.
     threshold, background, denoise, flatten
         As in `ThresholdImage`.
+    faint : float
+        An object with sharp edges that stands alone, far above the noise, is found down to this
+        share of the contrast, whatever the threshold. 1 turns that off.
 
     Examples
     --------
@@ -59,6 +63,7 @@ class SceneObjects(Segmenter):
         background: str = "auto",
         denoise: Any = "auto",
         flatten: int = 0,
+        faint: float = 0.1,
     ) -> None:
         self.min_area = min_area
         self.max_area = max_area
@@ -68,6 +73,7 @@ class SceneObjects(Segmenter):
         self.background = background
         self.denoise = denoise
         self.flatten = flatten
+        self.faint = faint
 
     def split(self, raw: Any) -> Table:
         """Return a row for each object in `raw`: an image file or an array."""
@@ -75,6 +81,7 @@ class SceneObjects(Segmenter):
 
         self._check_parameters()
         levels = contrast(read_image(raw)[None], self.background, self.denoise, self.flatten)[0]
+        raise_faint(levels, self.faint, self.min_area)
         labels = self._labels(levels > self.threshold)
         boxes = ndimage.find_objects(labels)
         sides = np.array([(y.start, x.start, y.stop, x.stop) for y, x in boxes]).reshape(-1, 4)
@@ -98,6 +105,7 @@ class SceneObjects(Segmenter):
         if self.max_area is not None:
             check_number("max_area", self.max_area, self.min_area)
         check_number("gap", self.gap, 0, 1000, whole=True)
+        check_number("faint", self.faint, 0, 1, above=True)
         check_contrast(self.background, self.denoise, self.flatten, self.threshold)
 
     def _labels(self, mask: Array) -> Array:

@@ -56,3 +56,16 @@ def test_limits(monkeypatch, limit):
     monkeypatch.setattr(scene_module, limit, 3)
     with pytest.raises(LimitError, match="limit of 3"):
         SceneObjects().split(np.tile(polygon(DART, 10), (2, 2)))
+
+
+@pytest.mark.parametrize("noise", [0, 3])
+def test_faint_objects_are_found_beside_strong_ones_but_a_shadow_is_not(noise):
+    y, x = np.mgrid[:120, :400]
+    scene = 200 - 50 * np.exp(-((x - 340) ** 2 + (y - 60) ** 2) / 600)
+    for left, level in (20, 0), (80, 10), (140, 150), (200, 165), (260, 245):
+        scene[40:70, left : left + 30] = level
+    scene += np.random.default_rng(0).normal(0, noise, scene.shape)
+    objects = SceneObjects().split(scene)
+    assert objects["left"].tolist() == [20, 80, 140, 200, 260]
+    assert [mask.sum() for mask in objects["mask"]] == [900] * 5
+    assert len(SceneObjects(faint=1).split(scene)) == 2
