@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from recog.core.arrays import Data
+from recog.core.arrays import Array, Data
 from recog.core.errors import LimitError, RecogError, check_choice, check_number
 from recog.core.evidence import Evidence
 from recog.core.labels import label_name, match_labels
@@ -156,12 +156,24 @@ class GrammarLearner(Learner):
         return [ladder for method in given or ladders for ladder in ladders[method]]
 
     def evidence(self, X: Data) -> Evidence:
-        """Return the posterior of each class; none where no class derives the row."""
+        """Return the posterior of each class; none for a row that is empty or not derived."""
         self._check_fitted()
         evidence = self.grammar_.evidence(X)
         known = match_labels(self.classes_, evidence.classes) >= 0
-        support = evidence.over(self.classes_) * known
-        return Evidence(self.classes_, support, evidence.other, evidence.abstained)
+        empty = self._empty(X)
+        support = evidence.over(self.classes_) * known * ~empty[:, None]
+        return Evidence(self.classes_, support, evidence.other, evidence.abstained | empty)
 
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
-        return self.grammar_._reasons(X)
+        rows = zip(self.grammar_._reasons(X), self._empty(X), strict=True)
+        return [[Reason("the row is empty")] if empty else why for why, empty in rows]
+
+    def _empty(self, X: Data) -> Array:
+        """Mark the missing rows, which a smoothed grammar would derive like any other."""
+        rows = Rows.of(X, self.separator)
+        plain = not rows.tokens
+        lengths = (
+            len(cell if plain and type(cell) is str else rows.symbols(index))
+            for index, cell in enumerate(rows.cells)
+        )
+        return ~np.fromiter(lengths, bool, len(rows.cells))

@@ -163,3 +163,10 @@ def test_one_row_too_long_for_a_profile_gets_another_grammar():
 def test_a_list_of_one_token_is_not_a_string():
     learner = GrammarLearner(k=1, smooth=False).fit([["go"], ["stop"]], ["x", "y"])
     assert learner.predict([["stop", "stop"]]).tolist() == ["y"]
+
+
+@pytest.mark.parametrize("separator", [None, " "])
+def test_a_missing_row_is_rejected_by_a_smoothed_grammar(separator):
+    learner = GrammarLearner(k=2, smooth=True, separator=separator).fit(["a b", "c d"], ["x", "y"])
+    assert learner.predict(["", None, "c d"]).tolist() == ["reject", "reject", "y"]
+    assert "the row is empty" in str(learner.explain([None])[0])
