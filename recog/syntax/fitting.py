@@ -2,10 +2,10 @@
 
 import math
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,12 +16,16 @@ from recog.core.progress import track
 from recog.syntax.compiled import Compiled
 from recog.syntax.derivations import derive
 from recog.syntax.engines.outside import expected_counts
+from recog.syntax.engines.stack import OneDerivation
 from recog.syntax.measures import Distances
 from recog.syntax.productions import Productions
 from recog.syntax.rows import Rows, blocks
 from recog.syntax.scoring import Scorer
 from recog.syntax.text.annotations import with_notes
 from recog.syntax.text.model import Alternative, Rule, shares
+
+#: A class's root, and the padded codes and the lengths of some of its rows.
+_Block: TypeAlias = tuple[int, Array, Array]
 
 
 def fitted_text(
@@ -41,11 +45,14 @@ def fitted_text(
     weights = {rule: shares(rule.alternatives) for rule in rules}
     grammar, before = compiled.plain.trimmed(), -math.inf
     n_rows = sum(len(lengths) for _, _, lengths in examples)
+    certain, examples = _certain_counts(grammar, examples)
     for _ in track(range(max_iter), "Fitting weights"):
-        counts: defaultdict[Alternative | None, float] = defaultdict(float)
+        counts: defaultdict[Alternative | None, float] = defaultdict(float, certain)
         weighted = _reweighted(grammar, weights)
         total = sum(expected_counts(weighted, *block, counts) for block in examples) / n_rows
         for rule in rules:
+            for each, weight in zip(rule.alternatives, weights[rule], strict=True):
+                total += certain[each] * math.log(max(weight, 1e-300)) / n_rows
             own = [counts[each] + smoothing for each in rule.alternatives]
             weights[rule] = [count / sum(own) for count in own] if sum(own) else weights[rule]
         if total - before < tol:
@@ -53,6 +60,18 @@ def fitted_text(
         before = total
     notes = {rule: [f"p={weight:.6g}" for weight in own] for rule, own in weights.items()}
     return with_notes(syntax.source.text, notes)
+
+
+def _certain_counts(
+    grammar: Productions, examples: list[_Block]
+) -> tuple[Counter[Alternative | None], list[_Block]]:
+    """Count the rows of deterministic classes, which no weight changes. Return the other rows."""
+    parsers = {root: OneDerivation.of(grammar, root) for root in grammar.roots}
+    counts: Counter[Alternative | None] = Counter()
+    for root, codes, _ in examples:
+        if parser := parsers[root]:
+            counts += parser.uses(codes)
+    return counts, [block for block in examples if not parsers[block[0]]]
 
 
 def _reweighted(grammar: Productions, weights: Mapping[Rule, list[float]]) -> Productions:
@@ -68,7 +87,7 @@ def _reweighted(grammar: Productions, weights: Mapping[Rule, list[float]]) -> Pr
     return replace(grammar, of=of)
 
 
-def _examples(scorer: Scorer, rows: Rows, y: Any) -> list[tuple[int, Array, Array]]:
+def _examples(scorer: Scorer, rows: Rows, y: Any) -> list[_Block]:
     """Return blocks of rows, each with its root. Rows within `max_edits` are first repaired."""
     compiled = scorer.compiled(rows.tokens)
     columns = _columns(scorer, len(rows.cells), y)

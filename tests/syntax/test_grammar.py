@@ -219,3 +219,8 @@ def test_a_bundled_grammar(name):
     assert grammar.predict(list(LIBRARY[name])).tolist() == list(LIBRARY[name].values())
     assert [problem for problem in grammar.check() if problem.severity != "note"] == []
     assert lark.Lark(grammar.text)
+
+
+def test_a_deterministic_class_fits_weights_to_rows_too_long_for_the_chart():
+    grammar = Grammar('start: toss+\ntoss: "h" | "t"')
+    assert '"t"  //! p=0.25' in grammar.fit_weights(["hhht" * 5000, "hthh"], smoothing=0).text

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ import numpy as np
 from recog.core.arrays import Array
 from recog.syntax.engines.dfa import FEW_ROWS
 from recog.syntax.productions import Production, Productions
+from recog.syntax.text.model import Alternative
 
 #: A larger table is not built: its class goes to the chart.
 MAX_ITEMS_VISITED = 600_000
@@ -283,6 +285,17 @@ class OneDerivation:
     def __call__(self, codes: Array, lengths: Array) -> Array:
         """Return the (rows, 1) log probabilities of a padded block."""
         return np.array([[self._log(row)] for row in codes.tolist()])
+
+    def uses(self, codes: Array) -> Counter[Alternative | None]:
+        """Count the alternatives in the derivations of a padded block, all of which has one."""
+        counts: Counter[Alternative | None] = Counter()
+
+        def note(symbol: int, way: Production, *_: int) -> None:
+            counts[way.alternative] += 1
+
+        for row in codes.tolist():
+            self._machine.parse(row, report=note)
+        return counts
 
     def _log(self, codes: list[int]) -> float:
         chances: list[float] = []
