@@ -73,7 +73,7 @@ class Vocabulary:
             counts = np.array([np.bincount(codes, row[known], len(levels)) for row in truth])
             tests: list[tuple[Condition, Array]] = []
             if values.dtype == object:
-                tests = _category_tests(name, levels, counts)
+                tests = _category_tests(name, levels, counts, np.bincount(codes))
             elif levels.tolist() == [0, 1]:
                 tests = [(Compare(name, "==", level), levels == level) for level in (0.0, 1.0)]
             elif len(levels) > 1:
@@ -137,15 +137,20 @@ class Vocabulary:
         return Term(word.term, shape, tuple(sorted(corners)))
 
 
-def _category_tests(name: str, levels: Array, counts: Array) -> list[tuple[Condition, Array]]:
+def _category_tests(
+    name: str, levels: Array, counts: Array, rows: Array
+) -> list[tuple[Condition, Array]]:
     """Return tests of each frequent category, and of the set that tells of each class.
 
-    `counts` is (classes, levels). Each test comes with a mask of the levels for which it holds.
+    `counts` is the (classes, levels) weight, and `rows` the number of rows at each level. Each test
+    comes with a mask of the levels for which it holds.
     """
     if len(levels) < 2:
         return []
     totals = counts.sum(axis=0)
-    frequent = np.sort(np.argsort(-totals, kind="stable")[:MAX_CATEGORIES])
+    frequent = np.sort(np.argsort(-rows, kind="stable")[:MAX_CATEGORIES])
+    # A rule about a category that is hardly seen, such as a serial number, only memorises rows.
+    frequent = frequent[rows[frequent] >= (3 if rows.sum() >= 30 else 2)]
     usual = counts.sum(axis=1, keepdims=True) / totals.sum()
     telling = counts - usual * totals > _TELLING * np.sqrt(totals * usual * (1 - usual))
     sets = [*frequent[:, None], *(frequent[row[frequent]] for row in telling)]

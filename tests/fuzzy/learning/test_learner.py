@@ -86,6 +86,11 @@ def test_two_labels_a_class_and_idle_columns():
     assert learner.predict_proba(X).max() < 0.99
 
 
+def test_identifiers_are_not_memorised():
+    X = {"serial": [f"M{row // 2}" for row in range(150)], "width": IRIS[:, 1]}
+    assert list(RuleLearner().fit(X, SPECIES).rules_.columns) == ["width"]
+
+
 def test_a_class_of_one_row_gets_a_rule():
     X, y = np.vstack([IRIS, [9, 5, 9, 4]]), [*SPECIES, 3]
     assert RuleLearner().fit(X, y).rules_.classes_.tolist() == [0, 1, 2, 3]
