@@ -113,6 +113,8 @@ S_NORMS: dict[str, Operator] = {
     ),
 }
 
+DUAL_NORMS = dict(zip(T_NORMS, S_NORMS, strict=True))
+
 #: What may join the conclusions of several rules.
 AGGREGATORS: dict[str, Operator] = {**S_NORMS, "sum": np.add}
 

@@ -10,6 +10,7 @@ from recog.conditions.language import MAX_PROBLEMS
 from recog.conditions.model import Condition, Input
 from recog.conditions.parsing import (
     NORM_CHOICES,
+    ROLE_CHOICES,
     Builder,
     Setting,
     language,
@@ -37,7 +38,7 @@ IF: "if"
 OTHERWISE: "otherwise"
 """
 )
-_CHOICES = {**NORM_CHOICES, "role": ("tell_apart", "detect")}
+_CHOICES = {**NORM_CHOICES, **ROLE_CHOICES}
 
 
 def parse(source: Source) -> Graph:

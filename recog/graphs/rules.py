@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from recog.conditions.model import And, Compare, Condition, Input, Is, Missing, Norms, Not, Or
-from recog.conditions.operators import S_NORMS, T_NORMS
+from recog.conditions.operators import DUAL_NORMS
 from recog.conditions.printing import condition_text, name_text, number_text
 from recog.conditions.reader import Reader
 from recog.core.errors import LimitError, RecogError
@@ -84,7 +84,7 @@ def _under_product(condition: Condition, norms: Norms) -> Condition:
     fuzzy = sum(not is_crisp([operand]) for operand in operands)
     if isinstance(condition, Or) or norms.conjunction == "product" or fuzzy < 2:
         return type(condition)(operands)
-    if (dual := dict(zip(T_NORMS, S_NORMS, strict=True))[norms.conjunction]) != norms.disjunction:
+    if (dual := DUAL_NORMS[norms.conjunction]) != norms.disjunction:
         raise RecogError(f'As rules, "set and = {norms.conjunction}" needs "set or = {dual}".')
     return Not(Or(tuple(map(_negated, operands))))
 

@@ -21,7 +21,7 @@ from recog.conditions.model import (
     Term,
     tests_in,
 )
-from recog.conditions.operators import S_NORMS, T_NORMS
+from recog.conditions.operators import DUAL_NORMS
 from recog.conditions.printing import condition_text, number_text
 from recog.conditions.shapes import SHAPES, landmarks, membership
 from recog.core.errors import RecogError
@@ -33,7 +33,6 @@ from recog.fuzzy.model import Block, Conclusion, Expression, Output, Rule, RuleS
 
 #: The output whose terms stand for the classes.
 CLASS_OUTPUT = "class"
-DUAL_NORMS = dict(zip(T_NORMS, S_NORMS, strict=True))
 
 #: fuzzylite takes the names of its functions for keywords, even in a rule.
 _KEYWORDS = frozenset(FUNCTIONS).union(

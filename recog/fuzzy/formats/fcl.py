@@ -9,10 +9,10 @@ from lark import Token
 
 from recog.conditions.language import Language
 from recog.conditions.model import Input, Is, Norms, Term, tests_in
+from recog.conditions.operators import DUAL_NORMS
 from recog.conditions.parsing import number, place
 from recog.conditions.shapes import landmarks, shape_fault
 from recog.core.errors import Source, suggest
-from recog.fuzzy.formats.exporting import DUAL_NORMS
 from recog.fuzzy.formats.fcl_writing import write as write
 from recog.fuzzy.formats.importing import (
     RULES_GRAMMAR,
