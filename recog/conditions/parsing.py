@@ -28,6 +28,7 @@ from recog.conditions.model import (
 )
 from recog.conditions.operators import S_NORMS, T_NORMS
 from recog.core.errors import Problem, Source, SourceError, suggest
+from recog.core.garbage import collector_paused
 
 Node = TypeVar("Node")
 
@@ -160,6 +161,7 @@ class Builder:
         self.problems: list[Problem] = []
         self._depths: dict[int, int] = {}
 
+    @collector_paused()
     def statements(self, language: Language) -> list[Any]:
         """Parse the source, and return what each statement is turned into."""
         pending = language.parse(self.source).children[::-1]

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from recog import LimitError, RuleBase, SourceError
@@ -98,3 +100,9 @@ def test_the_deepest_nesting_and_long_chains_work():
     rules = RuleBase(f"if {deep} then a\nif {' and '.join(['x < 0'] * 3000)} then b")
     assert [reason.text for reason in rules.explain([[1], [-1]])] == ["a", "b"]
     assert RuleBase.from_model(rules.model).model == rules.model
+
+
+def test_the_collector_runs_again_after_a_mistake():
+    with pytest.raises(SourceError):
+        RuleBase("if if")
+    assert gc.isenabled()

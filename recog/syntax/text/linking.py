@@ -9,6 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from recog.core.errors import LimitError, Problem, RecogError, Source, SourceError, suggest
+from recog.core.garbage import collector_paused
 from recog.core.labels import sort_names
 from recog.syntax.graph import components, reachable
 from recog.syntax.text.annotations import annotate
@@ -53,6 +54,7 @@ class _Module:
     options: dict[str, Any] = field(default_factory=dict)
 
 
+@collector_paused()
 def read_syntax(name: str, text: str, fetch: Fetch) -> Syntax:
     """Read a grammar and the files that it imports, and report all its mistakes."""
     source = clean_source(name, text)
