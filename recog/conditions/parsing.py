@@ -36,8 +36,11 @@ NAME = r"[^\W\d][\w\u0300-\u1dff]*+(?:\.[\w\u0300-\u1dff]++)*+"
 NUMBER = r"[-+\u2212]?(?:(?:\d++(?:\.(?!\.)\d*+)?|\.\d++)(?:[eE][-+]?\d++)?(?!\w)|inf\b)"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|[\u201c-\u201e][^\u201c\u201d"\n]*+[\u201c\u201d"]|[\u2018\u2019][^\u2019\n]*+\u2019"""  # noqa: E501
 _BREAK = r"\n(?:\s|#[^\n]*+)*+"
-# A statement goes on where the next line starts with a connective, a bracket or `name =`.
-_GOES_ON = rf"(?i:and|or|then|with)\b|[(){{}}]|(?:{NAME}|{_STRING})[ \t]*+=(?!=)"
+# A statement goes on where the next line starts with a connective, a bracket, `name =` or
+# the rest of a list of numbers.
+_GOES_ON = (
+    rf"(?i:and|or|then|with)\b|[(){{}}]|(?:{NAME}|{_STRING})[ \t]*+=(?!=)|{NUMBER}[ \t]*+[,)]"
+)
 
 #: Defines `input`, `setting`, `condition`, `name` and `label`, and ends a statement with `_NL`.
 GRAMMAR = rf"""

@@ -22,6 +22,7 @@ if größe is not very klein and colour != "red" or weight <= -1.5 then "über"
         CLEAN.replace('"red"', "“red”")
         .replace('"the size"', "‘the size’")
         .replace('"über"', "'über'"),
+        CLEAN.replace("below(2, 3)", "below(\n  2,  # full\n  3)"),
         CLEAN.replace("<= -", "≤ −").replace("!=", "≠"),
         CLEAN.replace("if größe", "if gro\u0308ße"),
         CLEAN.replace(", groß", "  # small\n\n  groß").replace(" or", "\n  # more\n or").strip(),
