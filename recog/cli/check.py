@@ -29,11 +29,13 @@ def check(
     import json
 
     from recog import evaluation
+    from recog.cli.results import check_classifies
 
     problems = evaluation.check(model)
     findings: dict[str, Any] = {}
     sections = []
     if data is not None:
+        check_classifies(model)
         examples = data.examples(model, label, labels=None)
         audit = evaluation.audit(model, examples.X, examples.y)
         problems += audit.problems

@@ -27,7 +27,7 @@ def draw(model: Any, data: "DataSource | None", out: str, member: str | None) ->
 
     X = None if data is None else data.rows(model).X
     if member is not None:
-        rows = Table.of({name: [] for name in model.columns}) if X is None else X
+        rows = Table.of({name: [] for name in getattr(model, "columns", ())}) if X is None else X
         parts = {part.name: part for part in model.parts(rows)}
         if member not in parts:
             raise RecogError(f'The model has no member "{member}".{suggest(member, parts)}')

@@ -43,18 +43,17 @@ def evaluate(
     import json
 
     from recog import evaluation
+    from recog.cli.results import check_classifies
     from recog.core.errors import RecogError
-    from recog.core.estimator import is_fitted
 
-    if not hasattr(model, "decide"):
-        raise RecogError(f"This model is a {type(model).__name__}, which does not classify.")
+    check_classifies(model)
     if report is not None:
         writable(report)
         if not report.lower().endswith((".html", ".htm")):
             raise RecogError(f'Cannot write {report}: the name of a report ends in ".html".')
     examples = data.examples(model, label, group)
     X, y, groups = examples.X, examples.y, examples.groups
-    if folds or not all(is_fitted(part.member) for part in model.parts(X)):
+    if folds or model._learns:
         scores = evaluation.cross_validate(model, X, y, folds or _FOLDS, groups)
     else:
         scores = evaluation.evaluate(model, X, y)

@@ -35,7 +35,7 @@ def fit(
     takes_groups = "groups" in inspect.signature(model.fit).parameters
     model.fit(examples.X, examples.y, **({"groups": examples.groups} if takes_groups else {}))
     model.save(out)
-    click.echo(f"{summary(examples)}{_dropped(model)} Wrote {out}.", err=True)
+    click.echo(f"{summary(examples)}{_weighing(model)} Wrote {out}.", err=True)
 
 
 def summary(examples: "Examples") -> str:
@@ -45,8 +45,15 @@ def summary(examples: "Examples") -> str:
     return f"Read {len(examples.X):,} rows, {len(labels):,} of them labelled{classes}."
 
 
-def _dropped(model: Any) -> str:
-    while hasattr(model, "model_"):
-        model = model.model_
-    dropped = getattr(model, "dropped_", None)
-    return f" Dropped as no better than chance: {quoted(dropped)}." if dropped else ""
+def _weighing(model: Any) -> str:
+    """Say how far each member is trusted, and what the labels showed to be wrong."""
+    pool = getattr(model, "dispatcher", model)
+    weights = getattr(pool, "weights_", {})
+    if len(weights) < 2:
+        return ""
+    notes = ["Weights: " + ", ".join(f"{name} {weight:.2f}" for name, weight in weights.items())]
+    for name, cycles in pool.swapped_.items():
+        notes += [f'In "{name}", the classes {quoted(cycle)} look swapped' for cycle in cycles]
+    if pool.dropped_:
+        notes.append(f"Dropped as no better than chance: {quoted(pool.dropped_)}")
+    return "".join(f" {note}." for note in notes)

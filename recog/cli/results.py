@@ -45,9 +45,14 @@ def result_columns(rows: Rows, computed: Mapping[str, Any], keep: Sequence[str])
     return result
 
 
-def check_classifier(model: Any) -> None:
-    """Refuse a model that gives no decisions, or cannot give them yet."""
+def check_classifies(model: Any) -> None:
+    """Refuse a model that gives no decisions."""
     if not hasattr(model, "decide"):
         raise RecogError(f"This model is a {type(model).__name__}, which does not classify.")
+
+
+def check_classifier(model: Any) -> None:
+    """Refuse a model that gives no decisions, or cannot give them yet."""
+    check_classifies(model)
     if not is_fitted(model):
         raise RecogError("This model has only learners, and none is fitted. Run recog fit first.")

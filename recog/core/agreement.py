@@ -10,7 +10,7 @@ from recog.core.arrays import Array
 #: To count as swapped, relabelling must gain this many rows' worth, and this share of the rows.
 SWAP_ROWS, SWAP_SHARE = 2.0, 0.2
 #: A member is judged once it has spoken on a few rows, and must prove itself once on enough.
-FEW_ROWS, ENOUGH_ROWS = 3, 20
+FEW_ROWS, ENOUGH_ROWS = 10, 20
 
 
 def is_uninformative(probabilities: Array, codes: Array) -> bool:

@@ -11,6 +11,8 @@ from recog.core.errors import DataTypeError, RecogError
 
 Rows: TypeAlias = Array | slice
 
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+
 
 class FileColumn(ABC):
     """A column of a file. It stays text until it is asked for, and knows its place in the file."""
@@ -69,7 +71,16 @@ def as_numbers(cells: Cells, name: str) -> Array:
         return np.array([_number(cell, name, row) for row, cell in enumerate(cells)])
     if numbers.ndim > 1:
         raise DataTypeError(f'Column "{name}" holds arrays, not numbers. Extract features first.')
-    return numbers
+    return as_written(numbers) if getattr(cells, "dtype", None) == np.float32 else numbers
+
+
+def as_written(widened: Array) -> Array:
+    """Give numbers that were float32 their short decimals again: 1.7, and not 1.70000005."""
+    with np.errstate(all="ignore"):
+        places = np.fmin(np.fmax(6 - np.floor(np.log10(np.abs(widened))), 0), 22)
+        scale = _POWERS_OF_TEN.take(places.astype(np.intp))
+        short = np.rint(widened * scale) / scale
+    return np.where(short.astype(np.float32) == widened, short, widened)
 
 
 def _number(cell: Any, name: str, row: int) -> float:

@@ -218,9 +218,13 @@ def is_fitted(estimator: Any) -> bool:
 def fit_with(estimator: Cloned, X: Data, y: Any, method: str = "fit", **extras: Any) -> Cloned:
     """Call `fit`, passing those `extras` (groups, weights) that are given and that it takes."""
     fit = getattr(estimator, method)
-    takes = inspect.signature(fit).parameters
-    fit(X, y, **{name: v for name, v in extras.items() if name in takes and v is not None})
+    fit(X, y, **{name: v for name, v in extras.items() if v is not None and takes(fit, name)})
     return estimator
+
+
+def takes(method: Callable[..., Any], name: str) -> bool:
+    """Whether a method has a parameter of this name."""
+    return name in inspect.signature(method).parameters
 
 
 def clone(value: Cloned) -> Cloned:

@@ -46,13 +46,24 @@ class Decision:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def codes(self, classes: Array) -> Array:
+        """Return each row's place among `classes`, those of the member, or -1 if it is rejected."""
+        codes = np.full(len(self), -1)
+        for code, label in enumerate(classes):
+            codes[(self.labels == label) & ~self.rejected] = code
+        return codes
+
     def causes(self) -> dict[str, Array]:
         """Return a mask for each cause of rejection that occurs."""
         return {name: self.cause == name for name in sorted(set(self.cause[self.rejected]) - {""})}
 
     def rejecting(self, classes: Array, cause: str, rows: Array) -> "Decision":
         """Return the same decisions, with the masked `rows` rejected too."""
-        rows = rows & ~self.rejected
+        # To be unlike anything known says more than to be between two classes.
+        open_to_it = (
+            ~self.rejected | (self.cause == AMBIGUOUS) if cause == UNKNOWN else ~self.rejected
+        )
+        rows = rows & open_to_it
         if not rows.any():
             return self
         labels = np.where(rows, labels_at(classes, np.array([-1])), self.labels)

@@ -13,6 +13,10 @@ def group_codes(groups: Any, n_rows: int) -> Array:
     """Number the groups from 0. Without groups, each row is its own."""
     if groups is None:
         return np.arange(n_rows)
+    if isinstance(groups, str):
+        raise RecogError(
+            f'groups is the values themselves, not their column: pass data["{groups}"].'
+        )
     cells = groups if isinstance(groups, FileColumn) else np.asarray(groups)
     if len(cells) != n_rows:
         raise RecogError(f"X has {n_rows} rows, but groups has {len(cells)}.")

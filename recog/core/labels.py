@@ -8,7 +8,7 @@ import numpy as np
 
 from recog.core.arrays import Array
 from recog.core.cells import FileColumn, cell_text, is_missing
-from recog.core.errors import RecogError, quoted
+from recog.core.errors import RecogError, quoted, suggest
 
 #: The code of a row that has no label.
 UNLABELLED = -1
@@ -24,6 +24,10 @@ def encode_labels(y: Any, n_rows: int | None = None) -> tuple[Array, Array]:
         return np.array([]), np.full(n_rows or 0, UNLABELLED)
     if isinstance(y, FileColumn):
         y = y.strings()
+    if isinstance(y, str):
+        raise RecogError(f'y is the labels themselves, not their column: pass data["{y}"].')
+    if "int" in str(getattr(y, "dtype", "")).lower() and np.asarray(y).dtype.kind == "f":
+        y = y.to_list() if hasattr(y, "to_list") else list(y)  # Whole numbers with gaps.
     # Through objects, so that NaN in a list of text does not become the class "nan".
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
@@ -49,7 +53,7 @@ def encode_labels(y: Any, n_rows: int | None = None) -> tuple[Array, Array]:
 def _encode_objects(values: list[Any]) -> tuple[Array, Array]:
     distinct = [value for value in dict.fromkeys(values) if not is_missing(value)]
     if any(isinstance(value, str | bytes) for value in distinct):
-        spelled = [cell_text(value).strip() for value in distinct]
+        spelled = [label_name(value) for value in distinct]
     else:
         spelled = distinct
     classes, positions = np.unique(np.array(spelled), return_inverse=True)
@@ -82,6 +86,14 @@ def match_labels(ours: Iterable[Any], theirs: Iterable[Any]) -> Array:
         return exact.get(name, -1)
 
     return np.array([position(name) for name in our_names], dtype=np.intp)
+
+
+def class_place(label: Any, classes: Array) -> int:
+    """Return where a class that the user names stands among `classes`."""
+    place = int(match_labels([label], classes)[0])
+    if place < 0:
+        raise RecogError(f'There is no class "{label}".{suggest(str(label), classes)}')
+    return place
 
 
 def codes_among(classes: Array, found: Array, codes: Array) -> Array:

@@ -27,7 +27,7 @@ class Member(Estimator, ABC):
     #: Whether equal support for two classes is rejected as ambiguous, or goes to the first.
     _rejects_ties: ClassVar[bool] = True
     #: Added to the support before pooling, where a support of 0 is not meant as a veto.
-    pooling_offset: ClassVar[float] = 0.0
+    pooling_offset: float = 0.0
 
     classes_: Array
 
@@ -51,7 +51,17 @@ class Member(Estimator, ABC):
     @property
     def _trained(self) -> bool:
         """Whether it has learned from data, so that a larger model keeps it as it is."""
-        return bool(fitted_state(self))
+        return bool(fitted_state(self)) and self.__sklearn_is_fitted__()
+
+    @property
+    def _learns(self) -> bool:
+        """Whether `fit` would teach anything to it, or to a part of it."""
+        return self._needs_fit and not self._trained
+
+    @property
+    def needs_all_rows(self) -> bool:
+        """Whether a row's decision depends on its neighbours, so that rows cannot be split up."""
+        return any(getattr(part, "needs_all_rows", False) for part in self._nested().values())
 
     def decide(self, X: Data) -> Decision:
         """Return each row's label and confidence, or the cause of its rejection."""

@@ -1,60 +1,18 @@
 """Named columns over the user's own objects. A table only selects rows and columns."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, Self
 
 import numpy as np
 
 from recog.core.arrays import Array, Data
-from recog.core.cells import Cells, FileColumn, Rows, as_numbers, as_strings, take_cells
+from recog.core.cells import Cells, FileColumn, as_numbers, as_strings
 from recog.core.errors import DataTypeError, RecogError, quoted, suggest
-
-
-class _Part:
-    """Columns that are stored, or made, together: one column, a 2-D array or another table."""
-
-    def __init__(self, make: Callable[[], Any] | None, content: Any = None) -> None:
-        self._make, self._content = make, content
-
-    @classmethod
-    def holding(cls, content: Any) -> Self:
-        return cls(None, content)
-
-    @property
-    def made(self) -> bool:
-        return self._make is None
-
-    @property
-    def content(self) -> Any:
-        # Not a cached_property, whose one lock in Python 3.11 would make threads take turns.
-        if (make := self._make) is not None:
-            self._content = make()
-            self._make = None
-        return self._content
-
-    def take(self, rows: Rows) -> "_Part":
-        return _Part(partial(self._taken, rows))
-
-    def _taken(self, rows: Rows) -> Any:
-        content = self.content
-        return content.take(rows) if isinstance(content, Table) else take_cells(content, rows)
-
-
-class _Derived(_Part):
-    """Columns computed from a table on first use, for the rows that are asked for only."""
-
-    def __init__(self, compute: "Callable[[Table], Table]", source: "Table") -> None:
-        super().__init__(partial(compute, source))
-        self._compute, self._source = compute, source
-
-    def take(self, rows: Rows) -> _Part:
-        if self.made:
-            return super().take(rows)
-        return _Derived(self._compute, self._source.take(rows))
-
+from recog.core.stores import Derived, Store
 
 #: A column's part, and its position there; None where the part is the column itself.
 _Place = tuple[int, int | None]
@@ -78,13 +36,15 @@ class Table:
     def __init__(
         self,
         length: int,
-        parts: Sequence[_Part],
+        parts: Sequence[Store],
         places: Mapping[str, _Place],
         groups: Mapping[str, tuple[str, ...]] | None = None,
         named: bool = True,
     ) -> None:
         self._length, self._parts, self._places = length, parts, places
         self._groups = groups or {}
+        #: The names of the columns, in order.
+        self.names = tuple(places)
         #: False for a bare array or list, whose columns bind by position.
         self.named = named
 
@@ -106,6 +66,8 @@ class Table:
                 names = dict.fromkeys(name for record in X for name in record)
                 return cls._of_columns({name: [record.get(name) for record in X] for name in names})
             X = _stacked(X)
+        elif hasattr(type(X), "collect"):
+            raise DataTypeError("X is a lazy frame: pass X.collect().")
         elif hasattr(X, "columns"):
             return cls._of_frame(X)
         elif hasattr(X, "__array__") and np.asarray(X).ndim:
@@ -116,17 +78,17 @@ class Table:
                 f"not {type(X).__name__}."
             )
         if isinstance(X, np.ndarray) and X.ndim == 2:
-            return cls(len(X), [_Part.holding(X)], _block(_positions(X.shape[1])), named=False)
-        return cls(len(X), [_Part.holding(X)], {"x0": (0, None)}, named=False)
+            return cls(len(X), [Store.holding(X)], _block(_positions(X.shape[1])), named=False)
+        return cls(len(X), [Store.holding(X)], {"x0": (0, None)}, named=False)
 
     @classmethod
     def of_matrix(cls, matrix: Array, names: Sequence[str]) -> "Table":
         """Name the columns of an (n, d) array."""
-        return cls(len(matrix), [_Part.holding(matrix)], _block(tuple(names)))
+        return cls(len(matrix), [Store.holding(matrix)], _block(tuple(names)))
 
     @classmethod
     def _of_columns(cls, columns: Mapping[Any, Any]) -> "Table":
-        parts: list[_Part] = []
+        parts: list[Store] = []
         places: dict[str, _Place] = {}
         groups, lengths = {}, {}
         for part, (key, cells) in enumerate(columns.items()):
@@ -140,7 +102,7 @@ class Table:
                 places |= {column: (part, index) for index, column in enumerate(groups[name])}
             else:
                 places[name] = (part, None)
-            parts.append(_Part.holding(cells))
+            parts.append(Store.holding(cells))
             lengths[name] = len(cells)
         if len(set(lengths.values())) > 1:
             sizes = ", ".join(f'"{name}" has {length}' for name, length in lengths.items())
@@ -163,7 +125,7 @@ class Table:
             (dtype,) = types
             if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
                 return cls.of_matrix(frame.to_numpy(), names)
-        parts = [_Part(partial(_frame_column, frame, key)) for key in keys]
+        parts = [Store(partial(_frame_column, frame, key)) for key in keys]
         return cls(len(frame), parts, {name: (part, None) for part, name in enumerate(names)})
 
     def __len__(self) -> int:
@@ -178,11 +140,6 @@ class Table:
 
     def __repr__(self) -> str:
         return f"Table({self._length} rows; {quoted(self.names)})"
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The names of the columns, in order."""
-        return tuple(self._places)
 
     @property
     def flat(self) -> bool:
@@ -281,7 +238,11 @@ class Table:
         return Table(self._length, self._parts, places)
 
     def derive(
-        self, group: str, names: Sequence[str], compute: "Callable[[Table], Table]"
+        self,
+        group: str,
+        names: Sequence[str],
+        compute: "Callable[[Table], Table]",
+        reads: Sequence[Any] = (),
     ) -> "Table":
         """Add the columns that `compute` makes of this table, once they are first read.
 
@@ -293,12 +254,31 @@ class Table:
         places = {**self._places, **{name: (part, index) for index, name in enumerate(columns)}}
         aliases = {name: (column,) for name, column in zip(names, columns, strict=True)}
         groups = {**aliases, **self._groups, group: columns}
-        return Table(self._length, [*self._parts, _Derived(compute, self)], places, groups)
+        return Table(self._length, [*self._parts, Derived(compute, self, reads)], places, groups)
+
+    def without_raw(self) -> "Table":
+        """Leave out the text and objects that features were made from, or that they made."""
+        reads = [name for part in self._parts for name in part.reads if name in self]
+        if not reads:
+            return self
+        first = self.take(slice(1))
+        made = [name for name, (part, _) in self._places.items() if self._parts[part].reads]
+        return self.without(
+            n for n in (*self.select(reads).names, *made) if not first.is_numeric(n)
+        )
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether every cell of a column is a number, or missing."""
+        try:
+            self.numbers(name)
+        except RecogError:
+            return False
+        return True
 
     def pending(self, name: str) -> bool:
         """Whether a column is derived, and has not been computed yet."""
         part = self._parts[self._places[self._one(name)][0]]
-        return isinstance(part, _Derived) and not part.made
+        return isinstance(part, Derived) and not part.made
 
     def computed(self) -> Self:
         """Compute the derived columns now, so that subsets of the rows share the work."""
@@ -319,8 +299,8 @@ class Table:
         if name in self._groups:
             return self._groups[name]
         wanted = fold_name(name)
-        for known in (self._places, self._groups):
-            alike = [other for other in known if fold_name(other) == wanted]
+        for fold, known in product((fold_name, _unpunctuated), (self._places, self._groups)):
+            alike = [other for other in known if fold(other) == wanted]
             if len(alike) > 1:
                 raise RecogError(f'"{name}" could mean any of the columns {quoted(alike)}.')
             if alike:
@@ -362,6 +342,12 @@ class Table:
 def fold_name(name: str) -> str:
     """Drop from a column name what people vary: case, spaces and underscores."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+@lru_cache(maxsize=4096)
+def _unpunctuated(name: str) -> str:
+    """Fold a name as far as the files of other tools must, whose names are words."""
+    return fold_name(re.sub(r"\W", " ", name))
 
 
 @lru_cache(maxsize=64)

@@ -67,8 +67,7 @@ class Cascade(Ensemble):
         for _, rows, evidence, decision, settled in self._stages(table):
             positions = match_labels(evidence.classes, classes)
             support[rows[settled, None], positions] = evidence.support[settled]
-            chosen = decision.labels[settled, None] == evidence.classes
-            best[rows[settled]] = positions[chosen.argmax(axis=1)]
+            best[rows[settled]] = positions[decision.codes(evidence.classes)[settled]]
             spoke = decision.cause != NO_EVIDENCE
             confidence[rows[spoke]] = decision.confidence[spoke]
             cause[rows[spoke]] = np.where(decision.rejected, decision.cause, AMBIGUOUS)[spoke]

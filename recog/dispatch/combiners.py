@@ -4,7 +4,7 @@ Arrays here have rows last, because NumPy is far faster along a long axis than a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -126,6 +126,19 @@ class Combiner:
     def logarithmic(self) -> bool:
         """Whether the terms are log scores, rather than shares of a vote."""
         return self.method not in ("mean", "vote")
+
+    def scaled(self, shares: Array) -> "Combiner":
+        """Return the combiner with each member's weights multiplied by its share."""
+        return replace(self, weights=self.weights * shares, overruling=self.overruling * shares)
+
+    def widened(self, places: Array, classes: int) -> "Combiner":
+        """Return the combiner for more classes, among which its own stand at `places`."""
+        bias, mixing = np.zeros(classes), None
+        bias[places] = self.bias
+        if self.mixing is not None:
+            mixing = np.tile(np.eye(classes), (len(self.weights), 1, 1))
+            mixing[:, places[:, None], places] = self.mixing
+        return replace(self, bias=bias, mixing=mixing)
 
     def unanimous(self, opinions: Opinions) -> Array:
         """Return the rows on which the `overruling` weights apply."""

@@ -3,14 +3,13 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from recog.core.arrays import Array, Data
 from recog.core.errors import RecogError
-from recog.core.estimator import fitted_state, is_estimator, is_fitted, warn_if_column
+from recog.core.estimator import fit_with, is_estimator, is_fitted, warn_if_column
 from recog.core.evidence import Decision, Evidence
 from recog.core.labels import unite
 from recog.core.member import Member, Part
@@ -71,6 +70,7 @@ class Ensemble(Composite):
     Attributes
     ----------
     members_ : the fitted copy of each member, by name
+    views_ : the columns that each is given, or None for all
     """
 
     members: Any
@@ -99,14 +99,21 @@ class Ensemble(Composite):
 
     def _seats(self) -> list[Seat]:
         """Return the members as they now answer."""
-        fitted = getattr(self, "members_", {})
-        return [
-            replace(seat, member=fitted[seat.name]) if seat.name in fitted else seat
-            for seat in seats_of(self.members)
-        ]
+        if not hasattr(self, "members_"):
+            return seats_of(self.members)
+        return [Seat(name, member, self.views_[name]) for name, member in self.members_.items()]
+
+    @property
+    def _trained(self) -> bool:
+        return hasattr(self, "members_")
+
+    @property
+    def _learns(self) -> bool:
+        return not self._trained and any(seat.member._learns for seat in self._seats())
 
     def _keep(self, seats: Sequence[Seat]) -> None:
         self.members_ = {seat.name: seat.member for seat in seats}
+        self.views_ = {seat.name: seat.columns for seat in seats}
 
     def _nested(self) -> dict[str, Any]:
         members = {
@@ -143,6 +150,19 @@ class Wrapper(Composite):
         return self.model_ if hasattr(self, "model_") else as_member(self.model)
 
     @property
+    def _trained(self) -> bool:
+        return hasattr(self, "model_")
+
+    @property
+    def _learns(self) -> bool:
+        return not self._trained and self._inner._learns
+
+    @property
+    def pooling_offset(self) -> float:  # type: ignore[override]
+        """The model's."""
+        return self._inner.pooling_offset
+
+    @property
     def classes_(self) -> Array:  # type: ignore[override]
         """The model's classes."""
         return self._inner.classes_
@@ -158,13 +178,13 @@ class Wrapper(Composite):
 
     def partial_fit(self, X: Data, y: Any, classes: Any = None) -> Self:
         """Pass corrections on to the model."""
-        if not hasattr(self, "model_"):
+        if not (self._trained or self._inner._trained):
             return self.fit(X, y)
-        if not hasattr(self.model_, "partial_fit"):
-            raise RecogError(f"A {type(self.model_).__name__} cannot learn on the fly: call fit.")
-        if self.model_ is self.model:
-            self.model_ = copy.deepcopy(self.model_)
-        self.model_.partial_fit(self._rows(X), y)
+        if not hasattr(self._inner, "partial_fit"):
+            raise RecogError(f"A {type(self._inner).__name__} cannot learn on the fly: call fit.")
+        # A model that came fitted shares its state with the user's object.
+        model = copy.deepcopy(self._inner) if as_member(self.model)._trained else self._inner
+        self.model_ = fit_with(model, self._rows(X), y, "partial_fit")
         return self
 
     def evidence(self, X: Data) -> Evidence:
@@ -174,7 +194,7 @@ class Wrapper(Composite):
         return self._inner.parts(self._rows(X))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return bool(fitted_state(self)) or is_fitted(self._inner)
+        return is_fitted(self._inner)
 
     def _rows(self, X: Data) -> Table:
         """Return the rows as the model inside is to see them."""

@@ -52,7 +52,7 @@ def _member_reasons(
     reasons = []
     explained = seat.member.explain(seat.view(table))
     for own, weight, lead in zip(explained, weights, leads, strict=True):
-        verdict = own.text if not own.value else f"{own.text} at {own.value:.2f}"
+        verdict = own.text if own.text.startswith("rejected") else f"{own.text} at {own.value:.2f}"
         text = f"{seat.name} (weight {weight:.2f}): {verdict}"
         reasons.append(Reason(text, float(lead), own.source, own.children))
     return reasons

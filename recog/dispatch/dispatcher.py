@@ -1,29 +1,36 @@
 """The dispatcher: written and learned members, pooled into one classifier."""
 
-import copy
+import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any, Self
 
 import numpy as np
 
 from recog.core.arrays import Array, Data
 from recog.core.errors import RecogError, check_choice, check_number
-from recog.core.estimator import fit_with
 from recog.core.evidence import Evidence
 from recog.core.folds import group_codes
-from recog.core.labels import UNLABELLED, codes_among, encode_labels, match_labels, respell, unite
+from recog.core.labels import (
+    UNLABELLED,
+    codes_among,
+    encode_labels,
+    label_name,
+    match_labels,
+    respell,
+    unite,
+)
 from recog.core.member import row_weights
 from recog.core.reason import Reason
 from recog.core.table import Table
 from recog.dispatch.combiners import COMBINERS, Combiner, Voice, gather
 from recog.dispatch.composite import Ensemble
 from recog.dispatch.contributions import contributions
-from recog.dispatch.fitting import Record, fit_pool, judge_knowledge
+from recog.dispatch.fitting import fit_pool
 from recog.dispatch.seats import Seat, seats_of
 from recog.dispatch.teaching import REAL_WEIGHT
 from recog.dispatch.training import Lesson, Training, voice_of
-from recog.dispatch.weighing import prior_combiner
+from recog.dispatch.weighing import after_corrections, prior_combiner
 
 
 class Dispatcher(Ensemble):
@@ -50,6 +57,7 @@ class Dispatcher(Ensemble):
     members_ : the fitted members, by name
     weights_ : each member's weight, by name
     overruling_ : the weights on rows where two or more written members speak, and all agree
+    learners_ : the names of the members that `fit` trained
     dropped_ : the written members that did no better than chance on the labels
     swapped_ : for a written member, sets of classes that it confuses, and may not tell apart
     taught_ : how many unlabelled rows the learners trained on
@@ -88,56 +96,61 @@ class Dispatcher(Ensemble):
         found, codes = encode_labels(y, len(table))
         weights = row_weights(sample_weight, len(table))
         seats = seats_of(self.members)
-        learners = [place for place, seat in enumerate(seats) if seat.learns]
+        learners = [place for place, seat in enumerate(seats) if seat.member._learns]
         for place, seat in enumerate(seats):
-            if seat.learns:
+            if place in learners:
                 seat.view(table).computed()
             else:
                 seats[place] = seat.fitted(table, y)
         classes = _classes(found, seats)
-        codes = codes_among(classes, found, codes)
-        labels = Lesson(np.where(weights > 0, codes, UNLABELLED), weights)
+        labels = Lesson(
+            np.where(weights > 0, codes_among(classes, found, codes), UNLABELLED), weights
+        )
         voices = [voice_of(seat, table, classes) for seat in seats]
-        dropped, swapped, knowledge = judge_knowledge(voices, labels.codes, learners, len(classes))
         training = Training(
-            seats, learners, table, classes, labels,
-            group_codes(groups, len(table)), knowledge, self.random_state,
+            seats, learners, table, classes, labels, group_codes(groups, len(table)),
+            gather(voices, len(classes), slice(None), len(table)), self.random_state,
         )  # fmt: skip
-        fit = fit_pool(training, self.combine, dropped, self.teach, self.folds)
-        self.labels_ = classes
-        self.dropped_ = [seats[place].name for place in dropped]
+        fit, verdict = fit_pool(training, voices, self.combine, self.teach, self.folds)
+        self.labels_, self.taught_ = classes, fit.taught
+        self.learners_ = [seats[place].name for place in learners]
+        self.dropped_ = [seats[place].name for place in verdict.dropped]
         self.swapped_ = {
             seats[place].name: [classes[cycle].tolist() for cycle in cycles]
-            for place, cycles in swapped.items()
+            for place, cycles in verdict.swapped.items()
         }
-        self.taught_ = fit.taught
-        self._keep_pool(fit.seats, fit.combiner, fit.record)
+        self._keep_pool(fit.seats, fit.combiner)
         return self
 
     def partial_fit(self, X: Data, y: Any, classes: Any = None) -> Self:
         """Learn from corrections on the fly, new classes included.
 
-        The learners that have `partial_fit` take the rows in, and all weights are revised by how
-        the members answered these rows beforehand. `classes` is not needed.
+        The learners that have `partial_fit` take the rows in, and gain weight with each row that
+        the model had got wrong. `classes` is not needed.
         """
         if not hasattr(self, "members_"):
             return self.fit(X, y)
         table = self._table(X)
         found, codes = encode_labels(y, len(table))
-        table, codes = table.take(codes != UNLABELLED), codes[codes != UNLABELLED]
-        known = self.labels_
-        united = unite(found, [known])
-        y, seats = found[codes], self._seats()
-        opinions = gather(self._voices(seats, table, united), len(united), slice(None), len(y))
-        record = Record.unpacked(self.record_).widened(match_labels(known, united), len(united))
-        record = record.extended(opinions, codes_among(united, found, codes))
-        weights = np.full(len(y), REAL_WEIGHT) if self.taught_ else None
-        for place, given in enumerate(seats_of(self.members)):
-            if given.learns and hasattr(seats[place].member, "partial_fit"):
-                seats[place] = _corrected(seats[place], given, table, y, weights)
+        known, seats = self.labels_, self._seats()
+        united = unite(known, [found])
+        table, codes = table.take(codes >= 0), codes_among(united, found, codes[codes >= 0])
+        places = match_labels(known, united)
+        decided = self.decide(table).codes(known)
+        mistakes = int(((decided < 0) | (places[decided] != codes)).sum())
+        corrected = np.array([self._takes_corrections(seat) for seat in seats])
+        if not corrected.any():
+            raise RecogError("No learner here has partial_fit. Call fit with all the rows.")
+        weights = np.full(len(codes), REAL_WEIGHT) if self.taught_ else None
+        combiner = self._combiner(seats, len(known)).widened(places, len(united))
+        for place in np.flatnonzero(corrected) if len(codes) else ():
+            seats[place] = seats[place].corrected(table, united[codes], weights)
         self.labels_ = united
-        self._keep_pool(seats, record.weigh(self._prior(seats, len(united))), record)
+        self._keep_pool(seats, after_corrections(combiner, corrected, mistakes))
         return self
+
+    def _takes_corrections(self, seat: Seat) -> bool:
+        return seat.name in self.learners_ and hasattr(seat.member, "partial_fit")
 
     def evidence(self, X: Data) -> Evidence:
         classes, table, seats = self.classes_, self._table(X), self._seats()
@@ -148,6 +161,8 @@ class Dispatcher(Ensemble):
     def _check_parameters(self) -> None:
         check_choice("combine", self.combine, COMBINERS)
         check_number("folds", self.folds, 2, whole=True)
+        if self.random_state is not None:
+            check_number("random_state", self.random_state, whole=True)
 
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
         classes, table, seats = self.classes_, self._table(X), self._seats()
@@ -171,31 +186,27 @@ class Dispatcher(Ensemble):
                 voices[place] = voice_of(seat, table, classes, merged)
         return voices
 
-    def _prior(self, seats: Sequence[Seat], classes: int) -> Combiner:
-        self._check_parameters()
-        learned = np.array([seat.learns for seat in seats_of(self.members)])
-        dropped = getattr(self, "dropped_", [])
-        active = np.array([seat.ready and seat.name not in dropped for seat in seats])
-        return prior_combiner(self.combine, learned, active, classes)
-
     def _combiner(self, seats: Sequence[Seat], classes: int) -> Combiner:
-        prior = self._prior(seats, classes)
+        self._check_parameters()
         if not hasattr(self, "weights_"):
-            return prior
+            learned = np.array([seat.member._learns for seat in seats])
+            return prior_combiner(
+                self.combine, learned, np.array([s.ready for s in seats]), classes
+            )
         weights, overruling = (
             np.array([by_name[seat.name] for seat in seats])
             for by_name in (self.weights_, self.overruling_)
         )
-        return Combiner(self.combine, prior.learned, weights, overruling, self.bias_, self.mixing_)
+        learned = np.array([seat.name in self.learners_ for seat in seats])
+        return Combiner(self.combine, learned, weights, overruling, self.bias_, self.mixing_)
 
-    def _keep_pool(self, seats: Sequence[Seat], combiner: Combiner, record: Record) -> None:
+    def _keep_pool(self, seats: Sequence[Seat], combiner: Combiner) -> None:
         self._keep(seats)
         names = [seat.name for seat in seats]
         self.weights_: dict[str, float] = dict(zip(names, combiner.weights.tolist(), strict=True))
         self.overruling_ = dict(zip(names, combiner.overruling.tolist(), strict=True))
         self.bias_: Array = combiner.bias
         self.mixing_: Array | None = combiner.mixing
-        self.record_: dict[str, Array] = record.packed()
 
 
 def _classes(found: Array, seats: Sequence[Seat]) -> Array:
@@ -209,12 +220,16 @@ def _classes(found: Array, seats: Sequence[Seat]) -> Array:
     if len(found):
         for seat in known:
             respell(seat.member.classes_, found, f'Member "{seat.name}"')
-    return unite(found, [seat.member.classes_ for seat in known])
-
-
-def _corrected(seat: Seat, given: Seat, table: Table, y: Array, weights: Array | None) -> Seat:
-    """Pass corrections to a learner, leaving the object that the user gave untouched."""
-    member = copy.deepcopy(seat.member) if seat.member is given.member else seat.member
-    view = seat.view(table)
-    with seat.blamed():
-        return replace(seat, member=fit_with(member, view, y, "partial_fit", sample_weight=weights))
+    classes = unite(found, [seat.member.classes_ for seat in known])
+    named = {label_name(label) for seat in known for label in seat.member.classes_}
+    if len(named) > 1 and set(map(label_name, found)) - named == {"-1"}:
+        raise RecogError(
+            "y holds -1, which no member knows as a class. Mark an unlabelled row with None or NaN."
+        )
+    unseen = [name for name in named if len(found) and match_labels([name], found)[0] < 0]
+    for label in found[match_labels(found, named) < 0] if unseen else ():
+        for name in get_close_matches(str(label), unseen, n=1, cutoff=0.87):
+            warnings.warn(
+                f'The label "{label}" is not the class "{name}". Is one misspelt?', stacklevel=3
+            )
+    return classes

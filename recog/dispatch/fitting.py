@@ -5,141 +5,102 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recog.core.agreement import is_uninformative, swapped_classes
 from recog.core.arrays import Array
 from recog.core.labels import UNLABELLED
-from recog.dispatch.combiners import Combiner, Opinions, Voice, gather
+from recog.dispatch.combiners import FLOOR, Combiner, Voice, gather
+from recog.dispatch.judging import Verdict, fair_rows, judge
 from recog.dispatch.seats import Seat
-from recog.dispatch.teaching import teach, temper
-from recog.dispatch.training import ENOUGH_HELD_OUT, Lesson, Training
+from recog.dispatch.teaching import teach
+from recog.dispatch.tempering import temper
+from recog.dispatch.training import Lesson, Training
 from recog.dispatch.weighing import log_losses, prior_combiner, weigh
 
 #: Teaching is undone if the labels alone do better by this many standard errors.
-DOUBT = 1.0
-
-
-@dataclass(frozen=True, eq=False)
-class Record:
-    """How the members answered labelled rows that they had not been fitted to."""
-
-    opinions: Opinions
-    codes: Array
-    weights: Array
-
-    def weigh(self, prior: Combiner) -> Combiner:
-        """Return the weights that suit these rows."""
-        return weigh(prior, self.opinions, self.codes, self.weights)
-
-    def extended(self, opinions: Opinions, codes: Array) -> "Record":
-        """Add rows."""
-        return Record(
-            Opinions.joined([self.opinions, opinions]),
-            np.append(self.codes, codes),
-            np.append(self.weights, np.ones(len(codes))),
-        )
-
-    def widened(self, positions: Array, classes: int) -> "Record":
-        """Move the classes to `positions` among more, giving new ones the average support."""
-        members, known, rows = self.opinions.probabilities.shape
-        probabilities = np.full((members, classes, rows), 1 / classes)
-        probabilities[:, positions] = self.opinions.probabilities * known / classes
-        opinions = Opinions(probabilities, self.opinions.silent)
-        return Record(opinions, positions[self.codes], self.weights)
-
-    def packed(self) -> dict[str, Array]:
-        """Return the latest rows as arrays, to keep for `partial_fit`."""
-        rows = slice(-ENOUGH_HELD_OUT, None)
-        latest = self.opinions.take(rows)
-        return {
-            "probabilities": latest.probabilities.astype(np.float32),
-            "silent": latest.silent.copy(),
-            "codes": self.codes[rows].copy(),
-            "weights": self.weights[rows].copy(),
-        }
-
-    @classmethod
-    def unpacked(cls, arrays: dict[str, Array]) -> "Record":
-        """The reverse of `packed`."""
-        opinions = Opinions(arrays["probabilities"], arrays["silent"])
-        return cls(opinions, arrays["codes"], arrays["weights"])
+DOUBT = 2.0
+#: With this many labels a class, an untaught learner has half its say beside the knowledge.
+HALF_SAY = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The outcome: fitted members, their weights, and how many rows were taught."""
+    """Fitted members and their weights.
+
+    Attributes
+    ----------
+    losses : the log loss on each labelled row that was held out
+    taught : how many unlabelled rows the learners trained on
+    """
 
     seats: Sequence[Seat]
     combiner: Combiner
-    record: Record
+    losses: Array
     taught: int = 0
 
-
-def judge_knowledge(
-    voices: Sequence[Voice | None], codes: Array, learners: Sequence[int], classes: int
-) -> tuple[list[int], dict[int, list[list[int]]], Opinions]:
-    """Find the members to drop and the classes that each swaps; return the opinions that remain."""
-    labelled = codes != UNLABELLED
-
-    def on_labels(voice: Voice) -> Array:
-        own = gather([voice], classes, slice(None), len(codes)).probabilities[0]
-        probabilities: Array = own.T[labelled]
-        return probabilities
-
-    trusted, dropped, swapped = list(voices), [], {}
-    for place, voice in enumerate(voices):
-        # The last member that can answer stays as it is: there is nothing to fall back on.
-        others = learners or sum(other is not None for other in trusted) > 1
-        if voice is None or place in learners or not (labelled.any() and others):
-            continue
-        if cycles := swapped_classes(on_labels(voice), codes[labelled]):
-            trusted[place] = voice = replace(voice, merged=cycles)
-            swapped[place] = cycles
-        if is_uninformative(on_labels(voice), codes[labelled]):
-            trusted[place] = None
-            dropped.append(place)
-    return dropped, swapped, gather(trusted, classes, slice(None), len(codes))
+    def beats(self, other: "Fit") -> bool:
+        """Whether the loss is clearly the lower, on the same rows."""
+        gains = other.losses - self.losses
+        return len(gains) > 1 and bool(gains.mean() > DOUBT * gains.std(ddof=1) / len(gains) ** 0.5)
 
 
 def fit_pool(
-    training: Training, method: str, dropped: Sequence[int], teaching: bool, folds: int
-) -> Fit:
+    training: Training, voices: Sequence[Voice | None], method: str, teaching: bool, folds: int
+) -> tuple[Fit, Verdict]:
     """Fit to the labels alone, then with teaching, and keep the second unless it is worse."""
+    classes, count = len(training.classes), len(training.table)
+    learned = np.isin(np.arange(len(voices)), training.learners)
+    ready = np.array([seat.ready for seat in training.seats])
+    fair = fair_rows(training, prior_combiner("pool", learned, ready, classes))
+    verdict = judge(training, voices, fair)
+    if verdict.dropped or verdict.swapped:
+        training = replace(training, knowledge=gather(verdict.voices, classes, slice(None), count))
 
-    def prior(seats: Sequence[Seat]) -> Combiner:
-        places = np.arange(len(seats))
-        active = np.array([seat.ready for seat in seats]) & ~np.isin(places, dropped)
-        learned = np.isin(places, training.learners)
-        return prior_combiner(method, learned, active, len(training.classes))
+    def fitted(lesson: Lesson, taught: int = 0) -> Fit:
+        seats = training.fit_learners(lesson)
+        active = np.array([seat.ready for seat in seats])
+        active[verdict.dropped] = False
+        prior = prior_combiner(method, learned, active, classes)
+        if taught:
+            prior = temper(training, lesson, prior)
+        elif prior.weights[~learned].any():
+            each = fair.sum() / classes
+            prior = prior.scaled(np.where(learned, max(each / (each + HALF_SAY), FLOOR), 1))
+        return Fit(seats, *_weighed(training, lesson, prior, fair, folds), taught)
 
-    seats, record = (
-        training.fit_learners(training.labels),
-        _record(training, training.labels, folds),
-    )
-    plain = Fit(seats, record.weigh(prior(seats)), record)
+    plain = fitted(training.labels)
     unlabelled = np.flatnonzero(~training.labelled)
-    if not (teaching and training.learners and len(unlabelled) and len(training.classes) > 1):
-        return plain
-    first, _ = plain.combiner.combine(training.opinions(seats, unlabelled))
+    if not (teaching and training.learners and len(unlabelled) and classes > 1):
+        return plain, verdict
+    first, _ = plain.combiner.combine(training.opinions(plain.seats, unlabelled))
     lesson = teach(training, first, plain.combiner)
-    seats, record = training.fit_learners(lesson), _record(training, lesson, folds)
-    count = int((lesson.codes[unlabelled] != UNLABELLED).sum())
-    if not count:
-        return plain
-    taught = Fit(seats, record.weigh(temper(training, lesson, prior(seats))), record, count)
-    return plain if _is_better(plain, taught) else taught
+    rows = int((lesson.codes[unlabelled] != UNLABELLED).sum())
+    taught = fitted(lesson, rows) if rows else plain
+    return plain if plain.beats(taught) else taught, verdict
 
 
-def _record(training: Training, lesson: Lesson, folds: int) -> Record:
-    labels = training.labels
+def _weighed(
+    training: Training, lesson: Lesson, prior: Combiner, fair: Array, folds: int
+) -> tuple[Combiner, Array]:
+    """Weigh the members on the `fair` rows, each held out in turn. Return their losses too."""
     # A lone member with nothing to be taught from has no one to be weighed against.
-    if not training.labelled.any() or (len(training.seats) == 1 and training.labelled.all()):
-        return Record(training.knowledge.take(slice(0)), labels.codes[:0], labels.weights[:0])
-    rows, opinions = training.held_out(lesson, training.labelled, folds)
-    return Record(opinions, labels.codes[rows], labels.weights[rows] / labels.weights[rows].mean())
+    if not fair.any() or (len(training.seats) == 1 and training.labelled.all()):
+        return prior, np.zeros(0)
+    rows, opinions = training.held_out(lesson, fair, folds)
+    codes, weights = training.labels.codes[rows], training.labels.weights[rows]
+    weights = weights * _class_weights(training, prior)[codes]
+    combiner = weigh(prior, opinions, codes, weights / weights.mean())
+    return combiner, log_losses(combiner, opinions, codes)
 
 
-def _is_better(fit: Fit, other: Fit) -> bool:
-    """Whether `fit` clearly has the lower loss, on the same held-out rows."""
-    ours, theirs = (log_losses(f.combiner, f.record.opinions, f.record.codes) for f in (fit, other))
-    gains = theirs - ours
-    return len(gains) > 1 and bool(gains.mean() > DOUBT * gains.std(ddof=1) / np.sqrt(len(gains)))
+def _class_weights(training: Training, prior: Combiner) -> Array:
+    """Return how many rows each label of a class stands for, going by the knowledge.
+
+    People label a rare class about as often as a common one, which would make it seem common.
+    """
+    support, silent = prior.scaled(~prior.learned).combine(
+        training.knowledge.take(~training.labelled)
+    )
+    classes = len(training.classes)
+    labels = np.bincount(training.labels.codes[training.labelled], minlength=classes)
+    others = np.bincount(support.argmax(axis=0)[~silent], minlength=classes)
+    weights: Array = 1 + others / np.maximum(labels, 1)
+    return weights

@@ -7,7 +7,7 @@ import numpy as np
 
 from recog.core.arrays import Array, Data, softmax
 from recog.core.errors import RecogError
-from recog.core.estimator import clone, fit_with, is_fitted
+from recog.core.estimator import clone, fit_with, is_fitted, takes
 from recog.core.evidence import Evidence
 from recog.core.member import Learner, Member
 from recog.core.reason import Reason
@@ -41,7 +41,12 @@ class Foreign(Learner):
             self.feature_names_in_ = np.array(table.names, dtype=object)
         self.classifier_ = clone(self.classifier)
         given = None if sample_weight is None else weights
-        fit_with(self.classifier_, self._input(table), self.classes_[codes], sample_weight=given)
+        rows, y = self._input(table), self.classes_[codes]
+        steps = getattr(self.classifier_, "steps", None)
+        if steps and given is not None and takes(steps[-1][1].fit, "sample_weight"):
+            self.classifier_.fit(rows, y, **{f"{steps[-1][0]}__sample_weight": given})
+        else:
+            fit_with(self.classifier_, rows, y, sample_weight=given)
         return self
 
     def evidence(self, X: Data) -> Evidence:
@@ -51,9 +56,10 @@ class Foreign(Learner):
             evidence: Evidence = classifier.evidence(rows)
             return evidence
         classes = np.asarray(classifier.classes_)
-        if not len(rows):
-            return Evidence.telling_apart(classes, np.zeros((0, len(classes))))
-        return Evidence.telling_apart(classes, _probabilities(classifier, rows))
+        support, usable = np.zeros((len(rows), len(classes))), _usable(classifier, rows)
+        if usable.any():
+            support[usable] = _probabilities(classifier, rows if usable.all() else rows[usable])
+        return Evidence.telling_apart(classes, support)
 
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
         if hasattr(self.classifier_, "explain"):
@@ -84,6 +90,17 @@ class Foreign(Learner):
 
         columns = {name: table[name] for name in names} if matrix is None else matrix
         return pandas.DataFrame(columns, columns=list(names), copy=False)
+
+
+def _usable(classifier: Any, rows: Any) -> Array:
+    """Return the rows that the classifier can take. Like recog's own, it abstains on a gap."""
+    if hasattr(classifier, "__sklearn_tags__") and not hasattr(classifier, "steps"):
+        values = np.asarray(rows)
+        takes_gaps = classifier.__sklearn_tags__().input_tags.allow_nan
+        if values.dtype.kind == "f" and values.ndim == 2 and not takes_gaps:
+            whole: Array = np.logical_not(np.isnan(values).any(axis=1))
+            return whole
+    return np.ones(len(rows), dtype=bool)
 
 
 def _probabilities(classifier: Any, rows: Any) -> Array:

@@ -30,6 +30,10 @@ class Frozen(Wrapper):
     def _trained(self) -> bool:
         return super()._trained or as_member(self.model)._trained
 
+    def partial_fit(self, X: Data, y: Any, classes: Any = None) -> Self:
+        """Change nothing, if the model came fitted."""
+        return self if as_member(self.model)._trained else super().partial_fit(X, y)
+
     def assess(self, X: Data) -> tuple[Evidence, Decision]:
         return self._inner.assess(self._rows(X))
 

@@ -22,10 +22,7 @@ class Novelty:
     """
 
     def __init__(self, points: Array, starts: Array) -> None:
-        self._starts, self._center, spread = starts, points.mean(axis=0), points.std(axis=0)
-        # Standardising a rare 0/1 column, or rounding noise, would make it outweigh the others.
-        unscaled = np.isin(points, (0, 1)).all(axis=0) | (spread <= 1e-12 * np.abs(self._center))
-        self._known = VectorPoints(points, Metric(self._center, 1 / np.where(unscaled, 1, spread)))
+        self._starts, self._known = starts, standardised(points)
         self._block = max(16, _BLOCK_CELLS // len(points))
 
     def scores(self, rows: Array) -> tuple[Array, Array]:
@@ -36,7 +33,9 @@ class Novelty:
         """
 
         def to_classes(block: Array) -> Array:
-            squares = self._known.squares(np.where(np.isnan(block), self._center, block))
+            squares = self._known.squares(
+                np.where(np.isnan(block), self._known.metric.center, block)
+            )
             return np.minimum.reduceat(squares, self._starts, axis=1)
 
         return _score(in_blocks(to_classes, rows, self._block))
@@ -44,16 +43,19 @@ class Novelty:
     def thresholds(self, groups: Array, rate: float) -> Array:
         """Return, for each class, the score that `rate` of the ordinary rows nearest it exceed.
 
-        Each known row is scored against the rows of all other groups, as a new row would be. So
-        every row serves both as a reference and for calibration, and none is split off.
+        Each known row is scored against the rows of all other groups, less its own copies, as a new
+        row would be. So every row serves both as a reference and for calibration.
         """
+
+        copies = np.unique(self._known.points, axis=0, return_inverse=True)[1].ravel()
 
         def to_other_groups(block: Array) -> Array:
             squares = self._known.squares(self._known.points[block])
-            squares[groups[block, None] == groups] = np.inf
+            squares[(groups[block, None] == groups) | (copies[block, None] == copies)] = np.inf
             return np.minimum.reduceat(squares, self._starts, axis=1)
 
         scores, nearest = _score(in_blocks(to_other_groups, np.arange(len(groups)), self._block))
+        scores = np.minimum(scores, 1e300)  # A row with no other to compare with.
         own = [scores[nearest == place] for place in range(len(self._starts))]
         # A class with too few rows for its own threshold takes that of all classes together.
         # Weibull's quantile has the conformal rank, (n + 1)(1 - rate).
@@ -68,9 +70,21 @@ def known_rows(rows: Array, codes: Array) -> tuple[Array, dict[str, Array]]:
     within = np.argsort(by_class) - np.searchsorted(codes[order][by_class], codes[order])
     kept = order[np.argsort(within >= _SURE_ROWS, kind="stable")][:MAX_KNOWN_ROWS]
     kept = kept[np.argsort(codes[kept], kind="stable")]
-    means = np.ma.masked_invalid(rows[kept]).mean(axis=0).filled(0)
-    points = np.where(np.isfinite(rows[kept]), rows[kept], means)
-    return kept, {"points": points, "starts": np.unique(codes[kept], return_index=True)[1]}
+    starts = np.unique(codes[kept], return_index=True)[1]
+    return kept, {"points": without_gaps(rows[kept]), "starts": starts}
+
+
+def without_gaps(rows: Array) -> Array:
+    """Put its column's mean in each cell that is not a finite number."""
+    return np.where(np.isfinite(rows), rows, np.ma.masked_invalid(rows).mean(axis=0).filled(0))
+
+
+def standardised(points: Array) -> VectorPoints:
+    """Return the points under a metric that gives each column the same spread."""
+    center, spread = points.mean(axis=0), points.std(axis=0)
+    # Standardising a rare 0/1 column, or rounding noise, would make it outweigh the others.
+    unscaled = np.isin(points, (0, 1)).all(axis=0) | (spread <= 1e-12 * np.abs(center))
+    return VectorPoints(points, Metric(center, 1 / np.where(unscaled, 1, spread)))
 
 
 def _score(squares: Array) -> tuple[Array, Array]:

@@ -23,6 +23,10 @@ class Postprocessed(Wrapper):
         self.model = model
         self.steps = steps
 
+    @property
+    def needs_all_rows(self) -> bool:
+        return bool(self.steps) or super().needs_all_rows
+
     def assess(self, X: Data) -> tuple[Evidence, Decision]:
         table = self._rows(X)
         evidence = self._inner.evidence(table)

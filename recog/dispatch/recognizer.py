@@ -78,6 +78,22 @@ class Recognizer(Wrapper):
         names += [name for name in columns_read(self._inner) if not _among(name, made)]
         return list(dict.fromkeys(names))
 
+    @property
+    def needs_all_rows(self) -> bool:
+        return self._inner.needs_all_rows
+
+    @property
+    def _learns(self) -> bool:
+        return super()._learns or not all(_is_ready(own) for _, own, _ in self._features())
+
+    @property
+    def dispatcher(self) -> Any:
+        """The model inside all post-processing and rejection: fitted, if this is."""
+        model = self._inner
+        while isinstance(model, Wrapper):
+            model = model._inner
+        return model
+
     def segment(self, raw: Any) -> Table:
         """Return a row for each thing that the segmenter finds in a scene or a signal."""
         if self.segmenter is None:
@@ -154,7 +170,7 @@ def _with_feature(table: Table, name: str, extractor: Any, columns: Any) -> Tabl
     if not _is_ready(extractor):
         return table
     compute = partial(_extract, name, extractor, columns)
-    return table.derive(name, _output_names(name, extractor), compute)
+    return table.derive(name, _output_names(name, extractor), compute, columns or table.names)
 
 
 def _extract(

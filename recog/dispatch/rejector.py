@@ -12,6 +12,7 @@ from recog.core.errors import RecogError, check_number
 from recog.core.evidence import AMBIGUOUS, UNKNOWN, Decision, Evidence
 from recog.core.folds import group_codes
 from recog.core.labels import UNLABELLED, codes_among, encode_labels
+from recog.core.member import row_weights
 from recog.core.reason import Reason
 from recog.core.table import Table
 from recog.core.written import Written
@@ -30,7 +31,7 @@ class Rejector(Wrapper):
         Rows with less confidence are ambiguous.
     false_reject_rate : float, optional
         The share of ordinary rows that may be rejected as unknown. The thresholds come from
-        `fit`; until then no row is unknown.
+        `fit`; knowledge that is not fitted yet rejects no row as unknown.
     novelty_columns : list of str, optional
         The numeric columns in which novelty is measured. By default, those that the learners
         read, or else those that the rules and graphs read.
@@ -71,7 +72,8 @@ class Rejector(Wrapper):
         if (rate := self.false_reject_rate) is None:
             return self
         codes = self._ordinary(table, y, plenty=10 / rate)
-        known, needed = codes != UNLABELLED, math.ceil(1 / rate) - 1
+        known = (codes != UNLABELLED) & (row_weights(sample_weight, len(table)) > 0)
+        needed = math.ceil(1 / rate) - 1
         if known.sum() < needed:
             raise RecogError(
                 f"false_reject_rate={rate} needs at least {needed} rows to be measured on, "
@@ -85,6 +87,19 @@ class Rejector(Wrapper):
         self.thresholds_ = self._novelty.thresholds(grouped, rate)
         return self
 
+    def partial_fit(self, X: Data, y: Any, classes: Any = None) -> Self:
+        """Pass corrections on to the model. From now on, their rows count as known."""
+        had_reference = hasattr(self, "reference_")
+        super().partial_fit(X, y)
+        if had_reference:
+            # They join the last class of known rows, and share its threshold.
+            points, starts = self.reference_["points"], self.reference_["starts"]
+            rows = self._measures(self._rows(X))
+            rows = np.where(np.isfinite(rows), rows, points.mean(axis=0))
+            self.reference_ = {"points": np.vstack([points, rows]), "starts": starts}
+            self._compile()
+        return self
+
     def novelty(self, X: Data) -> Array:
         """Return each row's novelty score: the higher, the less it is like any known class."""
         if not hasattr(self, "reference_"):
@@ -93,17 +108,26 @@ class Rejector(Wrapper):
 
     def assess(self, X: Data) -> tuple[Evidence, Decision]:
         self._check_parameters()
+        if self.false_reject_rate is not None and self._inner._trained and not self._trained:
+            raise RecogError(
+                "false_reject_rate is measured on ordinary rows: call this Rejector's fit with "
+                "some. The fitted model inside is kept as it is."
+            )
         table = self._rows(X)
         evidence, decision = self._inner.assess(table)
         if hasattr(self, "reference_"):
             scores, nearest = self._novelty.scores(self._measures(table))
             decision = decision.rejecting(
-                evidence.classes, UNKNOWN, scores > self.thresholds_[nearest]
+                evidence.classes, UNKNOWN, ~(scores <= self.thresholds_[nearest])
             )
         unsure = decision.confidence < self.min_confidence
         decision = decision.rejecting(evidence.classes, AMBIGUOUS, unsure)
         # Inside a larger model, a rejection is an abstention.
         return replace(evidence, abstained=evidence.abstained | decision.rejected), decision
+
+    @property
+    def _learns(self) -> bool:
+        return super()._learns or (self.false_reject_rate is not None and not self._trained)
 
     def _check_parameters(self) -> None:
         check_number("min_confidence", self.min_confidence, 0, 1)
@@ -136,9 +160,8 @@ class Rejector(Wrapper):
         covered = len(found) == len(self.classes_) and (~unlabelled).sum() >= plenty
         if covered or not unlabelled.any():
             return codes
-        decision = self._inner.decide(table)
         codes = codes_among(self.classes_, found, codes)
-        guessed = codes_among(self.classes_, *encode_labels(decision.labels))
+        guessed = self._inner.decide(table).codes(self.classes_)
         return np.where(unlabelled, guessed, codes)
 
     def _numeric_inputs(self, table: Table) -> dict[str, list[str]]:
@@ -151,7 +174,7 @@ class Rejector(Wrapper):
             inputs, seen = {}, set[str]()
             for name, member, own in candidates:
                 read = (own.named and columns_read(member)) or own.names
-                inputs[name] = [c for c in read if c not in seen and _is_numeric(own, c)]
+                inputs[name] = [c for c in read if c not in seen and own.is_numeric(c)]
                 seen.update(read)
             if any(inputs.values()):
                 return {name: columns for name, columns in inputs.items() if columns}
@@ -165,11 +188,3 @@ class Rejector(Wrapper):
             return table.select(self.novelty_columns).matrix()
         tables = {part.name: part.table for part in self._inner.parts(table)}
         return np.hstack([tables[name].select(own).matrix() for name, own in self.inputs_.items()])
-
-
-def _is_numeric(table: Table, column: str) -> bool:
-    try:
-        table.numbers(column)
-    except RecogError:
-        return False
-    return True

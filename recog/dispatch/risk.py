@@ -7,10 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from recog.core.arrays import Array, Data
-from recog.core.errors import RecogError, check_number, suggest
+from recog.core.errors import RecogError, check_number
 from recog.core.evidence import AMBIGUOUS, Decision, Evidence
 from recog.core.folds import assign_folds, group_codes
-from recog.core.labels import UNLABELLED, codes_among, encode_labels, labels_or_none, match_labels
+from recog.core.labels import (
+    UNLABELLED,
+    class_place,
+    codes_among,
+    encode_labels,
+    labels_or_none,
+)
+from recog.core.member import row_weights
 from recog.core.reason import Reason
 from recog.core.table import Table
 from recog.dispatch.composite import Wrapper
@@ -62,15 +69,19 @@ class MinimumRisk(Wrapper):
         """Fit the model, and find the minimax priors on held-out rows if they are asked for."""
         table = self._fit_model(X, y, groups, sample_weight)
         codes = codes_among(self.classes_, *encode_labels(y, len(table)))
-        counts = np.bincount(codes[codes != UNLABELLED], minlength=len(self.classes_))
-        loss = self._loss()
-        if counts.all():
-            self.shares_ = counts / counts.sum()
+        labelled, loss = codes != UNLABELLED, self._loss()
+        weights = row_weights(sample_weight, len(table))
+        counts = np.bincount(codes[labelled], weights[labelled], len(self.classes_))
+        # Knowledge holds no priors, and teaching sets them by the unlabelled rows.
+        shares = counts if counts.all() else np.ones(len(counts))
+        if self.priors is not None and not labelled.all():
+            shares = self.model_.predict_proba(table).sum(axis=0)
+        self.shares_ = shares / shares.sum() if self.model_._trained else np.ones(len(counts))
         if self._is_minimax:
             if not counts.all():
                 raise RecogError('priors="minimax" needs labelled rows of every class.')
             likelihoods = self._held_out(table, codes, groups) / self.shares_
-            self.priors_ = least_favourable_priors(likelihoods, codes[codes != UNLABELLED], loss)
+            self.priors_ = least_favourable_priors(likelihoods, codes[labelled], loss)
         return self
 
     def risks(self, X: Data) -> Array:
@@ -82,7 +93,7 @@ class MinimumRisk(Wrapper):
         evidence, decision = self._inner.assess(self._rows(X))
         posteriors = evidence.probabilities()
         if self.priors is not None:
-            posteriors *= self._priors() / getattr(self, "shares_", 1)
+            posteriors *= self._priors() / self._shares()
             posteriors = Evidence.telling_apart(evidence.classes, posteriors).probabilities()
         risks = posteriors @ self._loss()
         best, least = risks.argmin(axis=1), risks.min(axis=1)
@@ -91,11 +102,21 @@ class MinimumRisk(Wrapper):
         kept = decision.rejected & (evidence.abstained | (decision.cause != AMBIGUOUS) | tied)
         causes = replace(decision, cause=np.where(kept, decision.cause, "")).causes()
         if self.reject_cost is not None:
-            check_number("reject_cost", self.reject_cost)
+            self._check_parameters()
             causes[AMBIGUOUS] = causes.get(AMBIGUOUS, False) | (least > self.reject_cost)
-        confidence = np.where(evidence.abstained, 0, posteriors[np.arange(len(best)), best])
+        # Weak evidence stays weak, so that a Rejector round this still sees it.
+        support = posteriors * np.minimum(evidence.support.sum(axis=1, keepdims=True), 1)
+        confidence = support[np.arange(len(best)), best]
         revised = Decision.of(evidence.classes, best, confidence, causes)
-        return Evidence.telling_apart(evidence.classes, posteriors, evidence.abstained), revised
+        return replace(evidence, support=support, abstained=revised.rejected), revised
+
+    def _check_parameters(self) -> None:
+        if self.reject_cost is not None:
+            check_number("reject_cost", self.reject_cost)
+
+    @property
+    def _learns(self) -> bool:
+        return super()._learns or (self._is_minimax and not self._trained)
 
     def _reasons(self, X: Data) -> Sequence[Sequence[Reason]]:
         reasons = []
@@ -129,32 +150,41 @@ class MinimumRisk(Wrapper):
         loss = 1 - np.eye(count)
         if isinstance(self.loss, Mapping):
             for true, row in self.loss.items():
-                place = self._place(true)
+                place = class_place(true, self.classes_)
                 loss[place] = self._by_class("loss", row, loss[place])
         elif self.loss is not None:
             loss = _numbers("loss", self.loss, (count, count))
         return loss
 
     def _priors(self) -> Array:
-        if not self._is_minimax:
-            return self._by_class("priors", self.priors, np.zeros(len(self.classes_)))
-        if not hasattr(self, "priors_"):
-            raise RecogError('priors="minimax" is found from labelled rows: call fit first.')
-        return self.priors_
+        if self._is_minimax:
+            self._shares()
+            return self.priors_
+        # Classes that a dict leaves out share what it leaves of 1.
+        count = len(self.classes_)
+        priors = self._by_class("priors", self.priors, np.zeros(count))
+        if isinstance(self.priors, Mapping):
+            rest = ~np.isin(np.arange(count), [class_place(c, self.classes_) for c in self.priors])
+            priors[rest] = max(1 - priors.sum(), 0) / max(rest.sum(), 1)
+        return priors
+
+    def _shares(self) -> Array:
+        if len(getattr(self, "shares_", ())) == len(self.classes_):
+            return self.shares_
+        if self._inner._trained or self._is_minimax:
+            raise RecogError(
+                "priors replace the shares that the classes have in the labels: call this "
+                "MinimumRisk's fit with rows of every class. A fitted model is kept as it is."
+            )
+        return np.ones(len(self.classes_))
 
     def _by_class(self, name: str, given: Any, default: Array) -> Array:
         if isinstance(given, Mapping):
             values = default.tolist()
             for label, value in given.items():
-                values[self._place(label)] = value
+                values[class_place(label, self.classes_)] = value
             given = values
         return _numbers(name, given, default.shape)
-
-    def _place(self, label: Any) -> int:
-        place = int(match_labels([label], self.classes_)[0])
-        if place < 0:
-            raise RecogError(f'There is no class "{label}".{suggest(str(label), self.classes_)}')
-        return place
 
 
 def _numbers(name: str, given: Any, shape: tuple[int, ...]) -> Array:

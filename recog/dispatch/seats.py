@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from recog.core.arrays import Array
 from recog.core.errors import RecogError
 from recog.core.estimator import fit_with, is_fitted
 from recog.core.evidence import Evidence
 from recog.core.member import Member, Part
 from recog.core.table import Table
-from recog.core.written import Written
 from recog.dispatch.foreign import as_member
 
 
@@ -28,15 +30,11 @@ class Seat:
         """Whether the member can answer now."""
         return is_fitted(self.member)
 
-    @property
-    def learns(self) -> bool:
-        """Whether `fit` would teach it anything: it is neither written nor fitted already."""
-        return not (isinstance(self.member, Written) or self.member._trained)
-
     def view(self, table: Table) -> Table:
         """Return the member's columns."""
         if self.columns is None:
-            return table
+            takes_all = self.member._reads == "numbers" and self.member._learns
+            return table.without_raw() if takes_all else table
         with self.blamed():
             return table.select(self.columns)
 
@@ -49,8 +47,21 @@ class Seat:
     def fitted(self, table: Table, y: Any, **extras: Any) -> "Seat":
         """Return a seat with a fitted copy of the member."""
         view = self.view(table)
+        try:
+            with self.blamed():
+                return replace(self, member=fitted_copy(self.member, view, y, **extras))
+        except RecogError as error:
+            if self.member._reads == "numbers" and "is not a number" in str(error):
+                cure = "Choose its columns, or turn categories into numbers with a one_hot feature."
+                error.args = (f"{error} {cure}",)
+            raise
+
+    def corrected(self, table: Table, y: Array, weights: Array | None) -> "Seat":
+        """Return a seat whose member has also learned these rows."""
+        member, view = self.member if self.ready else copy.copy(self.member), self.view(table)
         with self.blamed():
-            return replace(self, member=fitted_copy(self.member, view, y, **extras))
+            fit_with(member, view, y, "partial_fit", sample_weight=weights)
+        return replace(self, member=member)
 
     def parts(self, table: Table) -> list[Part]:
         """Return the innermost members, under names that begin with this seat's."""
@@ -82,9 +93,13 @@ def with_columns(entry: Any) -> tuple[Any, Sequence[str | int] | None]:
     if not (isinstance(entry, tuple | list) and len(entry) == 2):
         return entry, None
     thing, columns = entry
-    return thing, None if columns is None else [columns] if isinstance(columns, str) else list(
-        columns
-    )
+    if isinstance(thing, str):
+        raise RecogError(f'Give names as the keys of a dict: {{"{thing}": ...}}.')
+    if columns is None:
+        return thing, None
+    listed = [columns] if np.ndim(columns) == 0 else list(columns)
+    is_mask = all(isinstance(column, bool | np.bool_) for column in listed)
+    return thing, np.flatnonzero(listed).tolist() if is_mask else listed
 
 
 def named_entries(members: Any) -> dict[str, Any]:
@@ -110,11 +125,10 @@ def seats_of(members: Any) -> list[Seat]:
 
 def fitted_copy(member: Member, table: Table, y: Any, **extras: Any) -> Member:
     """Fit a copy, passing the `extras` (groups, weights) that it takes. A trained one is kept."""
-    if member._trained:
-        return member
-    # A shallow copy is enough, because `fit` never changes a parameter. Unlike a clone, it keeps
-    # the trained members of a nested model.
-    return fit_with(copy.copy(member), table, y, **extras)
+    # A shallow copy is enough, because `fit` rebinds the state and never changes a parameter.
+    # Unlike a clone, it keeps the trained members of a nested model.
+    own = copy.copy(member)
+    return own if member._trained else fit_with(own, table, y, **extras)
 
 
 def columns_read(member: Member, columns: Sequence[str | int] | None = None) -> list[str]:

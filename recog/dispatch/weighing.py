@@ -10,7 +10,9 @@ from recog.core.arrays import Array, softmax
 from recog.dispatch.combiners import Combiner, Opinions
 
 #: How many rows' worth of belief holds the weights to their prior, and the bias to 0.
-WEIGHT_PRIOR, BIAS_PRIOR, MIXING_PRIOR = 1.0, 2.0, 10.0
+WEIGHT_PRIOR, SCALE_PRIOR, BIAS_PRIOR, MIXING_PRIOR = 20.0, 0.1, 10.0, 10.0
+#: A member keeps this share of its prior weight, so that it still decides where it alone speaks.
+LEAST_SHARE = 0.05
 
 
 def prior_combiner(method: str, learned: Array, active: Array, classes: int) -> Combiner:
@@ -40,18 +42,22 @@ def weigh(prior: Combiner, opinions: Opinions, codes: Array, weights: Array) -> 
     unanimous, learned = prior.unanimous(opinions), prior.learned
     inputs = np.concatenate([logs, logs[learned] * unanimous])
     inputs[np.flatnonzero(learned)] *= ~unanimous
-    start, count = np.append(prior.weights, prior.overruling[learned]), len(inputs)
+    start = np.append(prior.weights, prior.overruling[learned])
+    # The last input is the prior pool itself. Making it more confident is cheap, so that timid
+    # knowledge is sharpened as a whole, and not by whichever member happens to agree with it.
+    inputs, count = np.concatenate([inputs, [np.tensordot(start, inputs, 1)]]), len(start) + 1
     fitted = _minimise(
         lambda x: np.tensordot(x[:count], inputs, 1) + x[count:, None],
         lambda error: np.append(np.tensordot(inputs, error, 2), error.sum(axis=1)),
-        start=np.append(start, np.zeros(len(present))),
-        stiffness=np.repeat([WEIGHT_PRIOR, BIAS_PRIOR], [count, len(present)]),
-        bounds=[(0, None)] * count + [(None, None)] * len(present),
+        start=np.append(start, np.zeros(1 + len(present))),
+        stiffness=np.repeat([WEIGHT_PRIOR, SCALE_PRIOR, BIAS_PRIOR], [count - 1, 1, len(present)]),
+        bounds=[(LEAST_SHARE * w, None) for w in (*start, 0)] + [(None, None)] * len(present),
         codes=codes,
         weights=weights,
     )
+    fitted[: count - 1] += fitted[count - 1] * start
     overruling, bias = fitted[: len(logs)].copy(), np.zeros(len(prior.bias))
-    overruling[learned], bias[present] = fitted[len(logs) : count], fitted[count:]
+    overruling[learned], bias[present] = fitted[len(logs) : count - 1], fitted[count:]
     pool = replace(prior, weights=fitted[: len(logs)], overruling=overruling, bias=bias)
     if prior.method == "pool":
         return pool
@@ -99,6 +105,18 @@ def _minimise(
 
     best: Array = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best
+
+
+def after_corrections(combiner: Combiner, corrected: Array, mistakes: int) -> Combiner:
+    """Move the `corrected` learners' weights a twentieth of the way to their share, a mistake.
+
+    Corrections are picked for being wrong, so they cannot measure the members as labels do.
+    """
+    share, step = corrected / combiner.learned.sum(), 1 - 0.95**mistakes
+    weights, overruling = (
+        own + step * np.maximum(share - own, 0) for own in (combiner.weights, combiner.overruling)
+    )
+    return replace(combiner, weights=weights, overruling=overruling)
 
 
 def log_losses(combiner: Combiner, opinions: Opinions, codes: Array) -> Array:

@@ -47,8 +47,8 @@ def audit(model: Member, X: Data, y: Any = None) -> Audit:
     votes, covered = {}, np.zeros(count, dtype=bool)
     for part in parts:
         evidence, decision = part.member.assess(part.table)
-        chosen = codes_among(classes, *encode_labels(decision.labels))
-        votes[part.name] = vote = np.where(decision.rejected, UNLABELLED, chosen)
+        vote = codes_among(classes, evidence.classes, decision.codes(evidence.classes))
+        votes[part.name] = vote
         result.members.append(_coverage(part.name, "", None, vote != UNLABELLED, vote, truth))
         if isinstance(part.member, Written):
             covered |= ~evidence.abstained
@@ -67,7 +67,10 @@ def _coverage(
     """`said` is the class that is concluded: one code, a code for each row, or None."""
     rows, weights = int((degree > 0).sum()), np.where(truth == UNLABELLED, 0.0, degree)
     precision = None if said is None else ratio(weights @ (truth == said), weights.sum())
-    return Coverage(member, text, str(source or member), rows, rows / len(degree), precision)
+    labelled = int((weights > 0).sum())
+    return Coverage(
+        member, text, str(source or member), rows, rows / len(degree), labelled, precision
+    )
 
 
 def _add_clauses(

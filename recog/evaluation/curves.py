@@ -1,6 +1,7 @@
 """The learning curve: what labels buy, with and without the knowledge."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -8,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from recog.core.arrays import Array, Data
-from recog.core.estimator import clone, is_fitted
+from recog.core.errors import RecogError
+from recog.core.estimator import clone
 from recog.core.folds import group_codes
 from recog.core.labels import UNLABELLED, labels_or_none
 from recog.core.member import Member
 from recog.core.progress import track
 from recog.core.table import Table
-from recog.core.written import Written
 from recog.evaluation.display import Displayed, Grid, percent
-from recog.evaluation.validation import fitted_on, labelled_codes, splits
+from recog.evaluation.validation import fitted_on, in_context, labelled_codes, prepared, splits
 
 MODEL, KNOWLEDGE = "whole model", "knowledge alone"
 
@@ -73,7 +74,7 @@ def learning_curve(
     >>> list(curve.accuracy)
     ['whole model', 'knowledge alone', 'linear alone']
     """
-    model, table = clone(model).precomputed(X)
+    model, table = prepared(model, X)
     found, codes = labelled_codes(y, len(table))
     grouped = None if groups is None else group_codes(groups, len(table))
     most = np.bincount(codes[codes != UNLABELLED]).max() * (1 - 1 / max(folds, 2))
@@ -115,18 +116,30 @@ def _scores(
 ) -> dict[str, float]:
     """Score one fold at one size. `rows` and `codes` are for training and for testing."""
     (train, test), (shown, truth) = rows, codes
-    has_labels = (shown != UNLABELLED).any()
-    if not (has_labels or is_fitted(model)):
-        return {}
-    fitted = fitted_on(model, table, train, found, shown, groups)
-    scores = {MODEL: fitted.score(table.take(test), found[truth])}
+    y, answers = labels_or_none(found, shown), found[truth]
+    try:
+        fitted = fitted_on(model, table, train, found, shown, groups)
+    except RecogError:
+        if (shown != UNLABELLED).all():
+            raise
+        return {}  # This model needs more labels.
+    scores = {MODEL: _accuracy(fitted, table, test, answers)}
     parts = fitted.parts(table)
     if len(parts) == 1:
         return scores
-    if is_fitted(model):
-        scores[KNOWLEDGE] = model.score(table.take(test), found[truth])
-    for name, member, own in parts:
-        if has_labels and not isinstance(member, Written):
-            alone = clone(member).fit(own.take(train), labels_or_none(found, shown))
-            scores[f"{name} alone"] = alone.score(own.take(test), found[truth])
+    # Either may be unable to answer: rules can read a learned feature, and a learner needs labels.
+    with suppress(RecogError):
+        scores[KNOWLEDGE] = _accuracy(model, table, test, answers)
+    for (name, member, own), given in zip(parts, model.parts(table), strict=True):
+        with suppress(RecogError):
+            if given.member._learns:
+                alone = clone(member).fit(own.take(train), y)
+                scores[f"{name} alone"] = _accuracy(alone, own, test, answers)
     return scores
+
+
+def _accuracy(model: Member, table: Table, rows: Array, answers: Array) -> float:
+    asked, places = in_context(model, table, rows)
+    y = np.full(len(asked), None)
+    y[places] = answers.tolist()
+    return model.score(asked, y)

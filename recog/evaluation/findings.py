@@ -13,7 +13,8 @@ SHOWN_ROWS = 8
 class Coverage:
     """How many rows a member or one of its clauses speaks on, and how often it is right there.
 
-    A clause's precision weighs each row by the degree to which the clause applies.
+    Precision rests on the `labelled` ones among those rows. A clause's weighs each by
+    the degree to which the clause applies.
     """
 
     member: str
@@ -21,6 +22,7 @@ class Coverage:
     source: str
     rows: int
     coverage: float
+    labelled: int
     precision: float | None
 
 
@@ -69,9 +71,14 @@ class Audit(Displayed):
 
     def grids(self) -> list[Grid]:
         def measures(own: Coverage) -> list[str]:
-            return [f"{own.rows:,}", percent(own.coverage), percent(own.precision)]
+            return [
+                f"{own.rows:,}",
+                percent(own.coverage),
+                f"{own.labelled:,}",
+                percent(own.precision),
+            ]
 
-        header = ["rows", "coverage", "precision"]
+        header = ["rows", "coverage", "labelled", "precision"]
         members = [[own.member, *measures(own)] for own in self.members]
         clauses = [[own.source, _shortened(own.clause), *measures(own)] for own in self.clauses]
         conflicts = [

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from recog.core.arrays import Array
-from recog.core.errors import RecogError, suggest
-from recog.core.labels import match_labels
+from recog.core.labels import class_place
 from recog.core.reason import Reason
 from recog.evaluation.display import Displayed, Grid, percent, ratio
 
@@ -92,10 +91,7 @@ class Evaluation(Displayed):
 
     def roc(self, label: Any) -> tuple[Array, Array]:
         """Return one class's false-alarm and detection rates, as its threshold falls."""
-        code = int(match_labels([label], self.classes)[0])
-        if code < 0:
-            raise RecogError(f'There is no class "{label}".{suggest(str(label), self.classes)}')
-        return self._roc(code)
+        return self._roc(class_place(label, self.classes))
 
     def _roc(self, code: int) -> tuple[Array, Array]:
         positive = self.truth == code

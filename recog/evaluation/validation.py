@@ -65,7 +65,7 @@ def cross_validate(
     >>> cross_validate(recog.GaussianBayes(), *load_iris(return_X_y=True)).accuracy > 0.9
     True
     """
-    model, table = clone(model).precomputed(X)
+    model, table = prepared(model, X)
     found, codes = labelled_codes(y, len(table))
     grouped = None if groups is None else group_codes(groups, len(table))
     trials = [
@@ -105,6 +105,19 @@ def fitted_on(
     return fit_with(clone(model), table.take(rows), labels_or_none(found, codes), groups=own_groups)
 
 
+def in_context(model: Member, table: Table, rows: Array) -> tuple[Table, Array]:
+    """Return what to show the model to have `rows` answered, and their places in that."""
+    return (table, rows) if model.needs_all_rows else (table.take(rows), np.arange(len(rows)))
+
+
+def prepared(model: Member, X: Data) -> tuple[Member, Table]:
+    """Return an unfitted copy of the model, with the work done that no fit changes."""
+    if not isinstance(model, Member):
+        name = type(model).__name__
+        raise RecogError(f"A {name} is not a recog member: pass recog.Dispatcher([{name}()]).")
+    return clone(model).precomputed(X)
+
+
 def _score(
     trials: Sequence[Trial], table: Table, found: Array, codes: Array, method: str
 ) -> Evaluation:
@@ -113,12 +126,14 @@ def _score(
     predicted, confidence = np.zeros(len(table), np.intp), np.zeros(len(table))
     cause, probabilities = np.full(len(table), "", object), np.zeros((len(table), len(classes)))
     for model, rows in trials:
-        evidence, decision = model.assess(table.take(rows))
+        asked, own = in_context(model, table, rows)
+        evidence, decision = model.assess(asked)
         positions = match_labels(evidence.classes, classes)
-        chosen = codes_among(classes, *encode_labels(decision.labels))
-        predicted[rows] = np.where(decision.rejected, -1, chosen)
-        confidence[rows], cause[rows] = decision.confidence, decision.cause
-        probabilities[rows[:, None], positions] = evidence.probabilities()
+        predicted[rows] = codes_among(classes, evidence.classes, decision.codes(evidence.classes))[
+            own
+        ]
+        confidence[rows], cause[rows] = decision.confidence[own], decision.cause[own]
+        probabilities[rows[:, None], positions] = evidence.probabilities()[own]
     rows = np.flatnonzero(codes != UNLABELLED)
     return Evaluation(
         classes, rows, codes_among(classes, found, codes[rows]), predicted[rows], confidence[rows],
@@ -130,5 +145,7 @@ def _explain(trials: Sequence[Trial], table: Table, rows: Array) -> list[Reason]
     reasons: dict[int, Reason] = {}
     for model, own in trials:
         if len(wanted := np.intersect1d(rows, own)):
-            reasons |= zip(wanted.tolist(), model.explain(table.take(wanted)), strict=True)
+            asked, places = in_context(model, table, wanted)
+            explained = model.explain(asked)
+            reasons |= {row: explained[at] for row, at in zip(wanted.tolist(), places, strict=True)}
     return [reasons[row] for row in np.asarray(rows).tolist()]

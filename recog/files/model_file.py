@@ -112,8 +112,8 @@ class _Packer:
 
     def pack(self, value: Any, trail: tuple[str, ...]) -> Any:
         """`trail` is the keys that lead to `value`, for naming it."""
-        if isinstance(value, np.generic):
-            value = value.item()
+        if hasattr(value, "tolist") and not isinstance(value, np.ndarray):
+            value = value.tolist()  # A NumPy scalar, or a pandas index.
         if isinstance(value, str) and "\n" in value:
             name = re.sub(r"[^\w.-]", "_", trail[-1])
             return {"text": self._entry("sources", f"-{name}", value.encode())}

@@ -91,6 +91,9 @@ class _Reader:
         if not members:
             raise self._source.error("There is no member. Add a section such as [members.rules].")
         model = dispatch.Dispatcher(members, **parts.pop("dispatch", {}))
+        if "risk" in parts and not model._learns:
+            with self._at(("risk",)):
+                dispatch.MinimumRisk(model, **parts["risk"])._loss()
         return dispatch.Recognizer(model, features=features, post=post, **parts)
 
     def _each(
@@ -138,6 +141,9 @@ class _Reader:
         with self._at((*keys, "file")):
             part = self._load(self._folder / name.replace("\\", "/"))
         options = self._options(keys, table, type(part), ["text"], ["file", own_key])
+        if options and name.lower().endswith(".recog"):
+            message = f"{name} was fitted with its options, so they cannot change here."
+            raise self._error((*keys, next(iter(options))), message)
         return part.set_params(**options)
 
     def _of_kind(self, keys: Keys, table: Any, base: type, own_keys: Collection[str] = ()) -> Any:
@@ -185,6 +191,8 @@ class _Reader:
                 if parameter.default is parameter.empty and name not in table:
                     raise self._error(keys, f'[{".".join(keys)}] needs the option "{name}".')
         hints = get_type_hints(kind.__init__)  # type: ignore[misc]
+        if issubclass(kind, Member) and "model" in allowed:
+            hints["model"] = Member
         return {
             name: self._typed((*keys, name), value, hints.get(name, Any))
             for name, value in table.items()

@@ -59,12 +59,13 @@ def draft(X: Table, y: Any = None) -> dict[str, str]:
         from recog.features import ShapeFeatures
 
         measures = ShapeFeatures().extract(X.select(columns.images[:1]))
+    files: dict[str, str] = {}
     if measures.names:
-        files = {RULES: _learned_rules(measures, y) if labelled else _blank_rules(measures)}
+        files |= {RULES: _learned_rules(measures, y) if labelled else _blank_rules(measures)}
         sections.append(_section("What you know, as rules.", "members.rules", file=RULES))
-    else:
+    if columns.strings and (labelled or not measures.names):
         strings = X.strings(columns.strings[0])
-        files = {GRAMMAR: _learned_grammar(strings, y) if labelled else _blank_grammar(strings)}
+        files |= {GRAMMAR: _learned_grammar(strings, y) if labelled else _blank_grammar(strings)}
         note = "What you know, as a grammar."
         sections.append(
             _section(note, "members.grammar", file=GRAMMAR, columns=columns.strings[:1])
@@ -115,7 +116,9 @@ def _holds(X: Table, name: str) -> str:
             return "numbers"
     if len(distinct) <= min(_MOST_CATEGORIES, len(cells) / 2):
         return "categories"
-    return "unused" if any(" " in cell for cell in distinct) else "strings"
+    # Sequences use a few symbols over and over; names and identifiers use many, once.
+    repetitive = np.mean([len(set(cell)) / len(cell) for cell in distinct]) < 0.7
+    return "strings" if repetitive and not any(" " in cell for cell in distinct) else "unused"
 
 
 def _features(columns: _Columns, X: Table) -> tuple[list[str], list[str]]:
@@ -123,10 +126,7 @@ def _features(columns: _Columns, X: Table) -> tuple[list[str], list[str]]:
     features: dict[str, dict[str, Any]] = {}
     if columns.categories:
         features["categories"] = {"kind": "one_hot", "from": columns.categories, "categories": True}
-    # Beside measurements, a column of distinct words is more likely names than sequences.
-    if columns.numbers or columns.images:
-        columns.unused += columns.strings
-    elif columns.strings:
+    if columns.strings:
         aligned = len(set(map(len, X.strings(columns.strings[0])))) == 1
         kind = {"kind": "one_hot"} if aligned else {"kind": "n_grams", "n": [1, 2, 3]}
         features["symbols"] = {**kind, "from": columns.strings[0]}

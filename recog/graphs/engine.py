@@ -107,7 +107,7 @@ class Engine:
 
     def outcomes(self, X: Data) -> Array | None:
         """Return each row's leaf, or None where the kernel does not serve."""
-        if type(X) is np.ndarray and X.shape[1:] == self._plain_row and X.dtype.kind in "fiub":
+        if type(X) is np.ndarray and X.shape[1:] == self._plain_row and _is_exact(X):
             return self._by_position.outcomes(X)
         if not (self._is_crisp and self.reader.channels):
             return None
@@ -116,7 +116,7 @@ class Engine:
             return None
         if self._plain_row and table.names == self.columns:
             block = table.block()
-            if block is not None and block.dtype.kind in "fiub":
+            if block is not None and _is_exact(block):
                 return self._by_position.outcomes(block)
         values = reader.read(table)
         return self._by_channel.outcomes((reader.settled(values) if self._has_ranges else values).T)
@@ -159,3 +159,8 @@ class Engine:
         """Wrap support as the graph's role asks."""
         detects = self.graph.role == "detect" or len(classes) == 1
         return (Evidence.detecting if detects else Evidence.telling_apart)(classes, support)
+
+
+def _is_exact(rows: Array) -> bool:
+    """Whether numbers can be compared as they are. float32 must first get its decimals back."""
+    return rows.dtype.kind in "fiub" and rows.dtype.char != "f"

@@ -11,7 +11,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from recog.core.errors import RecogError, check_number, require
-from recog.core.estimator import Estimator
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -25,9 +24,7 @@ _ROW = re.compile(r"(?<=\b[Rr]ow )\d+")
 
 def needs_all_rows(model: Any) -> bool:
     """Whether a row's decision depends on its neighbours, so that rows cannot be split up."""
-    if getattr(model, "post", None):
-        return True
-    return isinstance(model, Estimator) and any(map(needs_all_rows, model._nested().values()))
+    return bool(getattr(model, "needs_all_rows", False))
 
 
 @contextmanager

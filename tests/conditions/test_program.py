@@ -4,9 +4,10 @@ import operator
 from functools import reduce
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from recog import RuleBase
+from recog import DecisionGraph, RuleBase, read_table
 from recog.conditions.model import And, Compare, Input, Is, Missing, Norms, Not, OneOf, Or, Term
 from recog.conditions.operators import HEDGES, S_NORMS, T_NORMS
 from recog.conditions.printing import condition_text, input_text, name_text
@@ -107,3 +108,12 @@ def test_printed_conditions_read_back_the_same():
 def test_any_name_can_be_written(name):
     model = RuleBase(f"if {name_text(name)} > 1 then {name_text(name)}").model
     assert model.conditions[0].input == model.classes[0].term == name
+
+
+def test_float32_compares_as_it_was_written(tmp_path):
+    branches = "if x == 0.1 then a\nif x > 1 and x <= 1.7 then b\notherwise c"
+    frame = pd.DataFrame({"x": [0.1, 1.7, 1.7000002, 0, np.inf, np.nan]}, dtype=np.float32)
+    frame.to_parquet(tmp_path / "x.parquet")
+    for model in RuleBase(branches), DecisionGraph(f"node start:\n{branches}"):
+        for X in frame, frame.to_numpy(), read_table(tmp_path / "x.parquet"):
+            assert model.predict(X).tolist() == [*"abccc", "reject"]

@@ -74,7 +74,7 @@ def test_a_fitted_specialist_is_kept_and_aligned_by_name():
     frame = pd.DataFrame(X)
     specialist = Linear().fit(frame[y != "high"][HIDDEN], y[y != "high"])
     model = Dispatcher({"specialist": specialist, "all": Linear()}).fit(frame, y)
-    assert model.members_["specialist"] is specialist
+    np.testing.assert_equal(model.members_["specialist"].coef_, specialist.coef_)
     assert model.classes_.tolist() == CLASSES.tolist()
     assert model.score(*NEW) > 0.98
 

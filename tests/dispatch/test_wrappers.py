@@ -103,3 +103,27 @@ def test_precomputing_features_changes_no_answer():
     assert list(rest.features) == ["hot"]
     expected = model.fit(strings, labels).predict_proba({"dna": strings})
     np.testing.assert_equal(rest.fit(table, labels).predict_proba(table), expected)
+
+
+def test_copies_of_a_row_do_not_tighten_the_novelty_threshold():
+    twice = {name: np.tile(column, 2) for name, column in X.items()}
+    model = Rejector(Linear(), false_reject_rate=0.05).fit(twice, np.tile(y, 2))
+    assert 0.03 < model.decide(NEW).rejected.mean() < 0.07
+
+
+def test_what_needs_rows_is_not_skipped_in_silence():
+    fitted = Linear().fit(X, y)
+    for model in (
+        Rejector(fitted, false_reject_rate=0.1),
+        MinimumRisk(fitted, priors={"low": 0.1}),
+    ):
+        with pytest.raises(RecogError, match="fit"):
+            model.predict(NEW)
+        assert model.fit(X, y).score(NEW, TRUTH) > 0.85
+
+
+def test_a_learner_without_columns_is_spared_the_text_that_features_read():
+    rows = {"dna": ["AAC", "GGT"] * 3, "size": [1, 2] * 3}
+    model = Recognizer(recog.Dispatcher([Linear()]), {"gc": (recog.Share("GC"), "dna")})
+    learner = model.fit(rows, ["x", "y"] * 3).dispatcher.members_["1"]
+    assert learner.feature_names_in_.tolist() == ["size", "gc"]

@@ -60,3 +60,17 @@ def test_the_learning_curve_sets_the_model_beside_its_parts():
     assert curve.accuracy["knowledge alone"] == pytest.approx([rules().score(X, y)] * 3)
     assert curve.accuracy["learned alone"][0] is None
     assert curve.accuracy["whole model"][0] > curve.accuracy["knowledge alone"][0]
+
+
+def test_true_and_false_are_classes_like_any_others():
+    scores = recog.cross_validate(recog.Rejector(recog.Linear(), 0.95), X, y == "low")
+    assert scores.rejection > 0
+    assert scores.accuracy > 0.8
+
+
+def test_post_processing_sees_the_neighbours_of_the_rows_that_are_scored():
+    truth = np.repeat(np.arange(20) % 2, 20)
+    rows = {"x": np.random.default_rng(0).normal(2 * truth - 1)}
+    rule = recog.RuleBase("if x > 0 then 1\notherwise 0")
+    model = recog.Recognizer(rule, post={"smooth": recog.SmoothSequence(3)})
+    assert recog.cross_validate(model, rows, truth).accuracy == model.score(rows, truth)

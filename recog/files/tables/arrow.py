@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recog.core.arrays import Array
+from recog.core.cells import as_written
 
 Arrow: TypeAlias = Any
 
@@ -45,6 +46,8 @@ def to_floats(array: Arrow) -> Array:
     """Return Arrow numbers, or strings that spell them, as float64 with NaN for null."""
     floats = pc.cast(array, options=_TO_FLOATS)
     values = _values(floats, np.float64)
+    if array.type == pa.float32():
+        values = as_written(values)
     return np.where(to_mask(floats.is_null()), np.nan, values) if floats.null_count else values
 
 

@@ -281,3 +281,10 @@ def test_fuzz(language):
     rng = np.random.default_rng(0)
     loaded = [exercise(mutated(TEXTS[language], rng), language) for _ in range(120)]
     assert 0 < sum(loaded) < len(loaded)
+
+
+@pytest.mark.parametrize("language", ["fll", "fcl"])
+def test_a_translation_still_finds_a_column_with_punctuation(language):
+    rules = RuleBase('if "petal length (cm)" < 2 then a\nif "petal length (cm)" > 3 then b')
+    translated = RuleBase(rules.to_text(language), language=language)
+    assert translated.predict({"petal length (cm)": [1, 4]}).tolist() == ["a", "b"]
