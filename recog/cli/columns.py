@@ -19,6 +19,7 @@ _STRING_NAMES = ("sequence", "seq", "string", "chain", "text")
 _IDENTIFIERS = ("id", "row", "index", "file", "(column1)", "unnamed:0")
 _KEY = re.compile(r"(?i)(.*[\W_])?(id|no|nr|key|serial(.?number)?)\W*")
 _SAMPLE_ROWS = 1000
+_NO_LABEL = ("NA", "N/A", "#N/A", "NAN", "?")
 _MOST_CLASSES = 100
 #: Labels and strings are looked for in this many columns at each end of a table.
 _END_COLUMNS = 30
@@ -79,7 +80,9 @@ def read_labels(table: Table, label: str, model: Any) -> list[str]:
     """Return the labels, with one spelling for each class that the model knows."""
     labels = table.strings(label)
     known = _by_plain_name(map(str, getattr(model, "classes_", ())))
-    usual: dict[str, str] = {}
+    usual = dict.fromkeys(_marks_of_no_label(set(labels), getattr(model, "classes_", ())), "")
+    if usual:
+        click.echo(f"Taking {quoted(usual)} to mean that a row has no label.", err=True)
     for plain, alike in _by_plain_name(name for name, _ in Counter(labels).most_common()).items():
         if len(known.get(plain, ())) == 1:
             matching = [name for name in alike if match_labels([name], known[plain])[0] == 0]
@@ -87,6 +90,17 @@ def read_labels(table: Table, label: str, model: Any) -> list[str]:
         elif len(alike) > 1 and plain not in known:
             click.echo(f"The labels {quoted(alike)} look alike, but are separate.", err=True)
     return [usual.get(name, name) for name in labels]
+
+
+def _marks_of_no_label(labels: set[str], classes: Any) -> list[str]:
+    """Return "NA" and the like, where the other labels show that they are not classes."""
+    marks = sorted(name for name in labels if name.upper() in _NO_LABEL)
+    others = labels - {"", *marks}
+    numbered = len(others) > 1 and all(re.fullmatch(r"-?(0|[1-9]\d*)(\.0)?", n) for n in others)
+    known = len(classes) > 0 and (match_labels(others, classes) >= 0).all()
+    return [
+        n for n in marks if (numbered or known or n == "?") and match_labels([n], classes)[0] < 0
+    ]
 
 
 def _by_plain_name(names: Iterable[str]) -> dict[str, list[str]]:

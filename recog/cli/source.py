@@ -151,7 +151,7 @@ class DataSource:
 
     def _expected(self, model: Any, names: Sequence[str]) -> list[str]:
         chosen = [self.column] if self.column else []
-        return [*columns.needed_columns(model), *names, *chosen, "label", "sequence"]
+        return [*columns.needed_columns(model), *names, *chosen, "label", "sequence", "chain"]
 
     def _identifiers(self, table: Table, model: Any) -> list[str]:
         rest = columns.unread(table, model)

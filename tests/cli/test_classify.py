@@ -186,3 +186,15 @@ def test_a_scene_is_tagged():
     pytest.importorskip("matplotlib")
     assert column(run("classify a.toml scene.png --out tagged.png")) == ["big", "small"]
     assert Path("tagged.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_threshold_of_confidence():
+    write(a_rules="if length < 3 then short with 0.5\nif length > 3 then long")
+    result = run("classify a.rules rows.csv --min-confidence 0.6")
+    assert column(result) == ["reject", "long", "long"]
+
+
+def test_a_doubtful_header_is_announced(caplog):
+    write(rows_csv="ab\ncd\n")
+    assert column(run("classify slopes.lark rows.csv"), "row") == ["0"]
+    assert 'taking "ab" for the header' in caplog.text

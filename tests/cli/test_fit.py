@@ -49,3 +49,10 @@ def test_a_stray_spelling_of_a_known_class_is_that_class():
 )
 def test_mistakes(options, message):
     assert message in refusal(f"fit size.toml rows.csv {options}")
+
+
+def test_na_among_known_classes_is_no_class():
+    examples(extra="24,0,6,1,NA")
+    assert "24 of them labelled" in run("fit size.toml rows.csv --out a.recog").stderr
+    examples(extra="24,0,6,1,NA\n25,0,6,1,EU")
+    assert "26 of them labelled" in run("fit size.toml rows.csv --out a.recog").stderr

@@ -153,6 +153,9 @@ def _is_header(row: list[str], below: Sequence[list[str]], reading: Reading, lin
             f"{reading.file}:{line}: this row may be the header or the first row of data. "
             "Give --header or --no-header."
         )
+    if len(row) == 1 and reading.expect:
+        note = '%s: taking "%s" for the header. If it is data, give --no-header.'
+        LOG.warning(note, reading.file, row[0][:40])
     return True
 
 
