@@ -38,7 +38,8 @@ class Novelty:
             )
             return np.minimum.reduceat(squares, self._starts, axis=1)
 
-        return _score(in_blocks(to_classes, rows, self._block))
+        with np.errstate(over="ignore", invalid="ignore"):  # Infinity is as novel as can be.
+            return _score(in_blocks(to_classes, rows, self._block))
 
     def thresholds(self, groups: Array, rate: float) -> Array:
         """Return, for each class, the score that `rate` of the ordinary rows nearest it exceed.

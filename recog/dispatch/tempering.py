@@ -14,6 +14,7 @@ from recog.core.labels import UNLABELLED
 from recog.core.table import Table
 from recog.dispatch.combiners import FLOOR, Combiner
 from recog.dispatch.novelty import standardised, without_gaps
+from recog.dispatch.seats import columns_read
 from recog.dispatch.teaching import margins
 from recog.dispatch.training import Lesson, Training
 
@@ -22,7 +23,7 @@ LEAST_RECALL = 0.9
 #: Nor is one that contradicts the knowledge's surer half this much more than the other way round.
 MOST_EXCESS = 0.05
 #: Nor one that contradicts it on this share of rows whose neighbours all bear the knowledge out.
-MOST_MISFIT = 0.03
+MOST_MISFIT = 0.05
 _NEIGHBOURS, _MOST_PROBED = 10, 1000
 
 
@@ -56,18 +57,19 @@ def temper(training: Training, lesson: Lesson, combiner: Combiner) -> Combiner:
     rows, opinions = training.held_out(lesson, taught | spoken, folds=3, enough=_MOST_PROBED)
     spoken, taught, unanimous = spoken[rows], taught[rows], combiner.unanimous(opinions)
     classes, shares = len(training.classes), np.ones(len(combiner.weights))
+    said = support.argmax(axis=0)[rows][unanimous]
+    probed = np.flatnonzero(spoken)[:: 1 + spoken.sum() // (2 * _MOST_PROBED)]
+    knowledge = _Claims.of(support[:, rows[probed]])
+    written = [seat for place, seat in enumerate(training.seats) if place not in training.learners]
+    read = [name for seat in written for name in columns_read(seat.member, seat.columns)]
     for place in training.learners:
         own = opinions.probabilities[place]
         recall = _worst_recall(own.argmax(axis=0)[taught], lesson.codes[rows][taught])
         odds = max(recall * (classes - 1) / max(1 - recall, 1e-9), 1)
-        shares[place] = min(np.log(odds) / np.log(classes / FLOOR), 1)
-        said = support.argmax(axis=0)[rows][unanimous]
-        probed = np.flatnonzero(spoken)[:: 1 + spoken.sum() // (2 * _MOST_PROBED)]
         view = training.seats[place].view(training.table.take(rows[probed]))
-        if _worst_recall(own.argmax(axis=0)[unanimous], said) < LEAST_RECALL or _is_weaker(
-            _Claims.of(own[:, probed]), _Claims.of(support[:, rows[probed]]), view
-        ):
-            shares[place] = FLOOR
+        misses = _worst_recall(own.argmax(axis=0)[unanimous], said) < LEAST_RECALL
+        trusted = not (misses or _is_weaker(_Claims.of(own[:, probed]), knowledge, view, read))
+        shares[place] = trusted * min(np.log(odds) / np.log(classes / FLOOR), 1)
     return combiner.scaled(np.maximum(shares, FLOOR))
 
 
@@ -80,17 +82,19 @@ def _worst_recall(answers: Array, codes: Array) -> float:
     return float(np.min(hits / (np.bincount(codes) + 10)))
 
 
-def _is_weaker(learner: _Claims, knowledge: _Claims, view: Table) -> bool:
+def _is_weaker(learner: _Claims, knowledge: _Claims, view: Table, read: list[str]) -> bool:
     """Whether the learner's columns are too poor, or its form too stiff, to better the knowledge.
 
     Each side is seldom wrong on its own surer half, so what the other contradicts there is the
-    other's error. The neighbours' vote stands in for a learner that is equally sure of every row.
+    other's error. The neighbours' vote stands in for a learner that is equally sure of every row,
+    unless it would only echo the columns that the knowledge has `read`.
     """
     if len(view) <= _NEIGHBOURS:
         return False
     slips, misfit = learner.contradicted(knowledge.best), 0.0
     if (votes := _neighbours_votes(view, knowledge.best)) is not None:
-        slips = min(slips, _Claims.of(votes).contradicted(knowledge.best))
+        if not any(name in view for name in read):
+            slips = min(slips, _Claims.of(votes).contradicted(knowledge.best))
         borne_out = votes[knowledge.best, np.arange(len(view))] == _NEIGHBOURS
         misfit = float(np.mean(borne_out & (learner.best != knowledge.best)))
     return knowledge.contradicted(learner.best) - slips > MOST_EXCESS or misfit > MOST_MISFIT

@@ -83,7 +83,7 @@ def test_scikit_learn_members_with_and_without_probabilities():
     picks = make_pipeline(make_column_transformer((StandardScaler(), HIDDEN)), LogisticRegression())
     members = {"rules": rules(), "picks": picks, "margin": (LinearSVC(), HIDDEN)}
     model = Dispatcher(members).fit(X, few(y, 2))
-    assert model.score(*NEW) > 0.97
+    assert model.score(*NEW) > KNOWLEDGE + 0.1
     assert "LinearSVC" in str(model.explain(X)[0])
     assert not hasattr(picks, "classes_")
 
