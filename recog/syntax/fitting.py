@@ -5,6 +5,8 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +17,8 @@ from recog.core.labels import UNLABELLED, encode_labels, match_labels
 from recog.core.progress import track
 from recog.syntax.compiled import Compiled
 from recog.syntax.derivations import derive
+from recog.syntax.engines.backward import ForwardBackward
+from recog.syntax.engines.nfa import trace_nfa
 from recog.syntax.engines.outside import expected_counts
 from recog.syntax.engines.stack import OneDerivation
 from recog.syntax.measures import Distances
@@ -48,8 +52,7 @@ def fitted_text(
     certain, examples = _certain_counts(grammar, examples)
     for _ in track(range(max_iter), "Fitting weights"):
         counts: defaultdict[Alternative | None, float] = defaultdict(float, certain)
-        weighted = _reweighted(grammar, weights)
-        total = sum(expected_counts(weighted, *block, counts) for block in examples) / n_rows
+        total = _expect(_reweighted(grammar, weights), examples, counts) / n_rows
         for rule in rules:
             for each, weight in zip(rule.alternatives, weights[rule], strict=True):
                 total += certain[each] * math.log(max(weight, 1e-300)) / n_rows
@@ -60,6 +63,18 @@ def fitted_text(
         before = total
     notes = {rule: [f"p={weight:.6g}" for weight in own] for rule, own in weights.items()}
     return with_notes(syntax.source.text, notes)
+
+
+def _expect(
+    grammar: Productions, examples: list[_Block], counts: defaultdict[Alternative | None, float]
+) -> float:
+    """Add each alternative's expected uses to `counts`, and return the rows' log probability."""
+    total = 0.0
+    for root, own in groupby(examples, key=lambda block: block[0]):
+        traced = trace_nfa(grammar, root)
+        count = ForwardBackward(traced) if traced else partial(expected_counts, grammar, root)
+        total += sum(count(codes, lengths, counts) for _, codes, lengths in own)
+    return total
 
 
 def _certain_counts(

@@ -22,9 +22,7 @@ class Forward:
 
     def __init__(self, nfa: Nfa, best: bool) -> None:
         self._ring = BEST if best else LOG_TOTAL
-        chances = np.zeros((len(nfa.leaves), nfa.n_codes + 1))
-        for index, leaf in enumerate(nfa.leaves):
-            chances[index, list(leaf.chances)] = list(leaf.chances.values())
+        chances = nfa.chances()
         with np.errstate(divide="ignore"):
             self._logs = np.log(chances)
         self._inflow = inflow = Inflow(nfa, self._ring)

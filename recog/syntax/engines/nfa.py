@@ -10,8 +10,8 @@ import numpy as np
 
 from recog.core.arrays import Array
 from recog.syntax.graph import reachable
-from recog.syntax.productions import Productions
-from recog.syntax.semirings import MATCH, Semiring, closure_steps
+from recog.syntax.productions import Production, Productions
+from recog.syntax.semirings import LOG_TOTAL, MATCH, Semiring, closure_steps
 
 #: A larger automaton is not built: its class goes to another engine.
 MAX_STATES = 300_000
@@ -56,6 +56,13 @@ class Nfa:
     final: Array
     loose: Array
 
+    def chances(self) -> Array:
+        """Return (leaves, codes + 1): each leaf's chance of each code, and 0 for a row's end."""
+        chances = np.zeros((len(self.leaves), self.n_codes + 1))
+        for index, leaf in enumerate(self.leaves):
+            chances[index, list(leaf.chances)] = list(leaf.chances.values())
+        return chances
+
     def reversed(self) -> "Nfa":
         """Return the automaton that reads from right to left."""
         return replace(
@@ -92,13 +99,16 @@ class _Graph:
     #: Whether paths must match derivations one to one, as sums of probabilities need.
     counting: bool
     tags: Mapping[int, int]
+    #: Whether productions may be joined. If not, each has a skip of its own in `choices`.
+    merging: bool = True
+    choices: list[tuple[int, int, Production]] = field(default_factory=list)
     #: What stands for several leaves at once, by negative numbers.
     mixtures: dict[int, tuple[dict[int, float], bool]] = field(default_factory=dict)
     reads: dict[int, tuple[int, int]] = field(default_factory=dict)
     skips: dict[int, list[tuple[int, float]]] = field(default_factory=dict)
     scopes: list[_Scope] = field(default_factory=list)
     _known: dict[tuple[int, int, _Scope], int] = field(default_factory=dict)
-    _productions: dict[int, list[tuple[tuple[int, ...], float]]] = field(default_factory=dict)
+    _productions: dict[int, list[Production]] = field(default_factory=dict)
     _left_groups: dict[int, list[int]] = field(default_factory=dict)
     _pending: list[tuple[int, int, int]] = field(default_factory=list)
 
@@ -164,37 +174,42 @@ class _Graph:
     def _skip(self, source: int, target: int, weight: float) -> None:
         self.skips.setdefault(source, []).append((target, weight))
 
+    def _choose(self, source: int, target: int, way: Production) -> None:
+        self._skip(source, target, way.weight)
+        if not self.merging:
+            self.choices.append((source, target, way))
+
     def _expand(self, symbol: int, entry: int, after: int) -> None:
         scope = self.scopes[entry]
         if symbol not in self._left_groups:
-            for body, weight in self._merged(symbol):
-                self._skip(entry, self._before(body, after, scope), weight)
+            for way in self._merged(symbol) if self.merging else self.grammar.of[symbol]:
+                self._choose(entry, self._before(way.body, after, scope), way)
             return
         done = {member: self._state(scope) for member in self._left_groups[symbol]}
         self._skip(done[symbol], after, 1.0)
         for member, end in done.items():
-            for body, weight, *_ in self.grammar.of[member]:
-                if body and body[0] in done:
-                    self._skip(done[body[0]], self._before(body[1:], end, scope), weight)
+            for way in self.grammar.of[member]:
+                if (body := way.body) and body[0] in done:
+                    self._choose(done[body[0]], self._before(body[1:], end, scope), way)
                 elif body and body[-1] in done:
-                    self._skip(entry, self._before(body[:-1], entry, scope), weight)
+                    self._choose(entry, self._before(body[:-1], entry, scope), way)
                 else:
-                    self._skip(entry, self._before(body, end, scope), weight)
+                    self._choose(entry, self._before(body, end, scope), way)
 
-    def _merged(self, symbol: int) -> list[tuple[tuple[int, ...], float]]:
+    def _merged(self, symbol: int) -> list[Production]:
         """Return a symbol's productions, joining those that differ only in their first leaf."""
         if symbol not in self._productions:
             grammar, merged = self.grammar, []
             alike: dict[tuple[bool, tuple[int, ...]], list[tuple[int, float]]] = {}
-            for body, weight, _, _ in grammar.of[symbol]:
-                if body and body[0] in grammar.leaves:
+            for way in grammar.of[symbol]:
+                if (body := way.body) and body[0] in grammar.leaves:
                     key = (grammar.symbols[body[0]].exact, body[1:])
-                    alike.setdefault(key, []).append((body[0], weight))
+                    alike.setdefault(key, []).append((body[0], way.weight))
                 else:
-                    merged.append((body, weight))
+                    merged.append(way)
             for (exact, rest), firsts in alike.items():
                 leaf, weight = (self._mixture(firsts, exact), 1.0) if firsts[1:] else firsts[0]
-                merged.append(((leaf, *rest), weight))
+                merged.append(Production((leaf, *rest), weight))
             self._productions[symbol] = merged
         return self._productions[symbol]
 
@@ -253,18 +268,44 @@ def build_nfa(
     graph = _Graph(grammar, ring.plus in (np.add, np.logaddexp), tags or {})
     try:
         start = graph.build(root)
-        return _without_skips(graph, start, ring)
+        return _without_skips(graph, start, ring).nfa
     except _Unsuited:
         return None
 
 
-def _without_skips(graph: _Graph, start: int, ring: Semiring) -> Nfa:
+class Traced(NamedTuple):
+    """An automaton, and the skips between states that its arcs and final values sum up.
+
+    Attributes
+    ----------
+    paths : the first and last state of the skips in each arc, and then in each final value
+    skips, closures : where each state skips to at once, and to which last states in all
+    choices : the skips that stand for productions
+    """
+
+    nfa: Nfa
+    paths: list[tuple[int, int]]
+    skips: dict[int, list[tuple[int, float]]]
+    closures: dict[int, dict[int, Any]]
+    choices: list[tuple[int, int, Production]]
+
+
+def trace_nfa(grammar: Productions, root: int) -> Traced | None:
+    """Return the automaton of a class in `LOG_TOTAL`, with the productions behind its weights."""
+    graph = _Graph(grammar, counting=True, tags={}, merging=False)
+    try:
+        return _without_skips(graph, graph.build(root), LOG_TOTAL)
+    except _Unsuited:
+        return None
+
+
+def _without_skips(graph: _Graph, start: int, ring: Semiring) -> Traced:
     closures = graph.closures(ring)
     targets = {target for _, target in graph.reads.values()}
     landings = {state: graph.landings(state) if ring is MATCH else [state] for state in targets}
     states, nodes = [start], {start: 0}
     leaves: dict[tuple[int, frozenset[int]], int] = {}
-    arcs, weights = [], []
+    arcs, weights, paths = [], [], []
     for node, state in enumerate(states):
         for reader, weight in closures[state].items():
             leaf, target = graph.reads.get(reader, (0, -1))
@@ -275,6 +316,7 @@ def _without_skips(graph: _Graph, start: int, ring: Semiring) -> Nfa:
                 number = leaves.setdefault((leaf, graph.scopes[reader].tags), len(leaves))
                 arcs.append((node, nodes[landing], number))
                 weights.append(weight)
+                paths.append((state, reader))
         if len(arcs) > MAX_ARCS:
             raise _Unsuited
     source, target_nodes, leaf_numbers = np.array(arcs, np.intp).reshape(-1, 3).T
@@ -282,7 +324,9 @@ def _without_skips(graph: _Graph, start: int, ring: Semiring) -> Nfa:
     initial = np.array([ring.one] + [ring.zero] * (len(states) - 1))
     loose = np.array([graph.scopes[state].loose for state in states])
     read = ([graph.leaf(*each) for each in leaves], graph.grammar.n_codes)
-    return Nfa(source, target_nodes, leaf_numbers, np.array(weights), *read, initial, final, loose)
+    nfa = Nfa(source, target_nodes, leaf_numbers, np.array(weights), *read, initial, final, loose)
+    paths += [(state, _END) for state in states]
+    return Traced(nfa, paths, graph.skips, closures, graph.choices)
 
 
 class Inflow:
