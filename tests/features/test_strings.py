@@ -162,3 +162,44 @@ def test_what_was_learned_in_one_case_reads_the_other(kind, rows):
 
 def test_case_matters_where_both_were_learned():
     assert NGrams(1).fit(["uUd"]).transform(["UUD"]).tolist() == [[2, 0, 0]]
+
+
+@pytest.mark.parametrize("split", [str, list])
+@pytest.mark.parametrize("clean", [["CTTAG", "", "AACTß"], ["CTTAG", "AÉÉCT"], ["CCTA"]])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **case: Share(["c", "T"], 1, **case),
+        lambda **case: Counts(["T", "É"], **case),
+        lambda **case: Runs(["C", "T"], **case),
+        lambda **case: Runs(**case),
+        lambda **case: Collapse(**case),
+        lambda **case: Slice(1, 5, **case),
+    ],
+)
+def test_ignore_case_gives_the_clean_result(make, clean, split):
+    mixed = [split(row[:2] + row[2:].lower()) for row in clean]
+    model = make(ignore_case=True)
+    strict = Share("CT", 1) if isinstance(model, Share) and split is str else make(ignore_case=True)
+    ours, expected = model.extract(mixed), strict.extract(list(map(split, clean)))
+    for name in ours.names:
+        np.testing.assert_equal(ours[name], expected[name])
+
+
+@pytest.mark.parametrize("rows", [["CT", "ctta"], ["éct"], [["c", "t"]]])
+@pytest.mark.parametrize("kind", [Share, Counts, Runs])
+def test_a_slip_of_case_is_an_error_until_the_option_is_set(kind, rows):
+    with pytest.raises(recog.RecogError, match="ignore_case"):
+        kind(["C", "T"]).transform(rows)
+    assert kind(["C", "T"], ignore_case=False).transform(rows)[-1, 0] == 0
+    assert kind(["C", "T"], ignore_case=True).transform(rows)[-1, 0] > 0
+
+
+def test_case_that_is_meant_or_harmless_is_no_slip():
+    assert Counts(["u", "U"]).transform(["uuU"]).tolist() == [[2, 1, 3]]
+    assert Counts(["the"]).transform(["Tom the cat"]).tolist() == [[1, 11]]
+
+
+def test_tokens_and_categories_are_read_in_the_one_case_that_was_learned():
+    assert OneHot(categories=True).fit(["AG", "GT"]).transform(["gt"]).tolist() == [[0, 1]]
+    assert NGrams(1).fit([["go", "stop"]]).transform([["Go", "GO", "go"]]).tolist() == [[3, 0]]

@@ -11,6 +11,7 @@ from recog.core.extractor import Extractor
 from recog.core.table import Table
 from recog.features.checks import MAX_COLUMNS, check_size, check_symbols
 from recog.features.ragged import Ragged
+from recog.features.strings.cased import Cased
 from recog.features.strings.symbols import Symbols
 
 MAX_GRAM_LENGTH = 32
@@ -158,13 +159,15 @@ class _Finder:
         return counts / keys.lengths.clip(1)[:, None] if relative else counts
 
 
-class Counts(Extractor):
+class Counts(Cased):
     """How often each motif occurs in each row, overlaps included, and the row's `length`.
 
     Parameters
     ----------
     motifs : list of str
         Symbols or stretches of them. In a motif of tokens, spaces stand between the tokens.
+    ignore_case : bool, optional
+        If it is not set, rows whose result depends on a slip of case are an error.
 
     Examples
     --------
@@ -173,10 +176,12 @@ class Counts(Extractor):
     (('G', 'AA', 'length'), array([[2., 2., 5.]]))
     """
 
-    def __init__(self, motifs: Sequence[str] = ()) -> None:
+    def __init__(self, motifs: Sequence[str] = (), *, ignore_case: bool | None = None) -> None:
         self.motifs = motifs
+        self.ignore_case = ignore_case
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         self.output_names()
 
     def output_names(self) -> Sequence[str]:
@@ -187,12 +192,17 @@ class Counts(Extractor):
         return (*dict.fromkeys(motifs), "length")
 
     def extract(self, X: Data) -> Table:
+        self._check_parameters()
         names, symbols = self.output_names(), Symbols.of(X)
         motifs = list(map(symbols.split, names[:-1]))
-        alphabet = sorted({symbol for motif in motifs for symbol in motif})
-        rows = symbols.indices(alphabet)
-        counts = [_occurrences(rows, list(map(alphabet.index, motif))) for motif in motifs]
-        return Table.of_matrix(np.array([*counts, rows.lengths]).T, names)
+        return Table.of_matrix(self._measured(symbols, motifs, _counts).T, names)
+
+
+def _counts(symbols: Symbols, motifs: Sequence[Sequence[str]]) -> Array:
+    alphabet = sorted({symbol for motif in motifs for symbol in motif})
+    rows = symbols.indices(alphabet)
+    counts = [_occurrences(rows, list(map(alphabet.index, motif))) for motif in motifs]
+    return np.array([*counts, rows.lengths])
 
 
 def _occurrences(rows: Ragged, motif: list[int]) -> Array:
@@ -203,13 +213,15 @@ def _occurrences(rows: Ragged, motif: list[int]) -> Array:
     return rows.holding(begins).window(0, 1 - len(motif) or None).count()
 
 
-class Runs(Extractor):
+class Runs(Cased):
     """The number of `runs` in each row, and the lengths of the `longest_run` and the `mean_run`.
 
     Parameters
     ----------
     symbols : str or list, optional
         A run is an unbroken stretch of any of these. By default it is one symbol, repeated.
+    ignore_case : bool, optional
+        If it is not set, rows whose result depends on a slip of case are an error.
 
     Examples
     --------
@@ -219,10 +231,14 @@ class Runs(Extractor):
     array([[2., 3., 2.]])
     """
 
-    def __init__(self, symbols: str | Sequence[str] | None = None) -> None:
+    def __init__(
+        self, symbols: str | Sequence[str] | None = None, *, ignore_case: bool | None = None
+    ) -> None:
         self.symbols = symbols
+        self.ignore_case = ignore_case
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         if self.symbols is not None:
             check_symbols("symbols", self.symbols)
 
@@ -232,23 +248,29 @@ class Runs(Extractor):
     def extract(self, X: Data) -> Table:
         self._check_parameters()
         symbols = Symbols.of(X)
-        if self.symbols is None:
-            _, lengths = symbols.rows.runs()
-        else:
-            wanted, lengths = symbols.among(self.symbols).runs()
-            lengths = lengths.where(wanted.values)
-        mean = lengths.reduce(np.add, 0) / lengths.lengths.clip(1)
-        measures = np.array([lengths.lengths, lengths.reduce(np.maximum, 0), mean])
-        return Table.of_matrix(measures.T, self.output_names())
+        named = [] if self.symbols is None else [symbols.split(self.symbols)]
+        return Table.of_matrix(self._measured(symbols, named, _runs).T, self.output_names())
 
 
-class Collapse(Extractor):
+def _runs(symbols: Symbols, named: Sequence[Sequence[str]]) -> Array:
+    if named:
+        wanted, lengths = symbols.among(named[0]).runs()
+        lengths = lengths.where(wanted.values)
+    else:
+        _, lengths = symbols.rows.runs()
+    mean = lengths.reduce(np.add, 0) / lengths.lengths.clip(1)
+    return np.array([lengths.lengths, lengths.reduce(np.maximum, 0), mean])
+
+
+class Collapse(Cased):
     """Each row with one symbol for each run, which frees a grammar from durations.
 
     Parameters
     ----------
     min_run : int
         Shorter runs are dropped first, as noise.
+    ignore_case : bool, optional
+        Read the rows, and give them, in upper case.
 
     Examples
     --------
@@ -256,18 +278,20 @@ class Collapse(Extractor):
     ['ud']
     """
 
-    def __init__(self, min_run: int = 1) -> None:
+    def __init__(self, min_run: int = 1, *, ignore_case: bool | None = None) -> None:
         self.min_run = min_run
+        self.ignore_case = ignore_case
 
     def output_names(self) -> Sequence[str]:
         return ("collapsed",)
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         check_number("min_run", self.min_run, 1, whole=True)
 
     def extract(self, X: Data) -> Table:
         self._check_parameters()
-        symbols = Symbols.of(X)
+        symbols = Symbols.of(X).upper() if self.ignore_case else Symbols.of(X)
         heads, lengths = symbols.rows.runs()
         if self.min_run > 1:
             heads, _ = heads.where(lengths.values >= self.min_run).runs()

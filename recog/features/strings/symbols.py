@@ -1,6 +1,6 @@
 """A column of strings or token lists as one array of symbol codes."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
@@ -26,6 +26,11 @@ def sequences_of(X: Data) -> list[Any]:
         if not (isinstance(row, _LISTS) or is_missing(row)):
             raise DataTypeError(f"Row {number} is not a list of tokens, as the rows above it are.")
     return [row if isinstance(row, _LISTS) else [] for row in rows]
+
+
+def upper(symbol: str) -> str:
+    """Return a symbol in upper case. One character stays one character."""
+    return symbol if len(symbol) == 1 < len(symbol.upper()) else symbol.upper()
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +103,41 @@ class Symbols:
             return self.rows.holding(np.frombuffer(translated, np.uint8))
         return self.rows.holding(table.take(values, mode="clip"))
 
+    def upper(self) -> "Symbols":
+        """Return the rows with each symbol in upper case."""
+        values = self.rows.values
+        if self.tokens is not None:
+            return self._respelled(list(map(upper, self.tokens)))
+        if values.itemsize == 1:
+            return Symbols(self.rows.holding(np.frombuffer(values.tobytes().upper(), np.uint8)))
+        table = np.arange(values.max(initial=0) + 1, dtype=values.dtype)
+        for name in self.alphabet():
+            table[ord(name)] = ord(upper(name))
+        return Symbols(self.rows.holding(table[values]))
+
+    def _respelled(self, words: Sequence[str]) -> "Symbols":
+        """Return the rows with a new word for each of `tokens`. Equal words become one token."""
+        distinct = self.of_tokens(words, np.array([len(words)]))
+        return Symbols(self.rows.holding(distinct.rows.values[self.rows.values]), distinct.tokens)
+
+    def miscased(self, named: Set[str]) -> str | None:
+        """Return a symbol of the rows that is not named, but would be in another case."""
+        if self.rows.values.itemsize == 1:  # A search of the bytes is far faster than a census.
+            text = self.rows.values.tobytes().decode("ascii")
+            others = {name.swapcase() for name in named} - named
+            return min((name for name in others if name in text), default=None)
+        folded = set(map(upper, named))
+        return next((s for s in self.alphabet() if s not in named and upper(s) in folded), None)
+
     def in_case_of(self, alphabet: Sequence[str]) -> "Symbols":
-        """Return strings with their ASCII letters in the case of `alphabet`, if it has but one."""
+        """Return tokens, or the ASCII letters of strings, in the one case of `alphabet`."""
         letters, values = "".join(alphabet), self.rows.values
-        if self.tokens is not None or letters.isupper() == letters.islower():
+        if letters.isupper() == letters.islower():
             return self
+        if self.tokens is not None:
+            return self._respelled(
+                list(map(upper if letters.isupper() else str.lower, self.tokens))
+            )
         other, own = map(ord, "aA" if letters.isupper() else "Aa")
         miscased = values - other < 26  # Codes are unsigned, so those below wrap round.
         if not miscased.any():
