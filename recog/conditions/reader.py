@@ -139,7 +139,7 @@ class Reader:
             meant = named[text.casefold()]
             if text.casefold() in ("true", "false"):
                 truths[text] = codes[meant]
-            elif meant not in found:
+            else:
                 message = (
                     f'{self.source.name} tests "{name}" for "{meant}", but the data has "{text}". '
                     "Case matters: spell them alike."

@@ -240,4 +240,7 @@ def test_a_category_in_the_wrong_case_is_named():
     rules = RuleBase('if oil == "Dark" then a\notherwise b')
     with pytest.warns(CaseWarning, match='"Dark", but the data has "dark"'):
         rules.predict({"oil": ["dark", "clear"]})
-    assert rules.predict({"oil": ["Dark", "dark"]}).tolist() == ["a", "b"]
+    with pytest.warns(CaseWarning):
+        assert rules.predict({"oil": ["Dark", "dark"]}).tolist() == ["a", "b"]
+    both = RuleBase('if oil == "Dark" then a\nif oil == "dark" then b')
+    assert both.predict({"oil": ["Dark", "dark"]}).tolist() == ["a", "b"]

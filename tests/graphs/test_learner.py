@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import recog
 from recog import DecisionGraph, TreeLearner
+from recog.core.letter_case import CaseWarning
 
 
 def test_unpruned_it_gives_scikit_learns_labels():
@@ -102,3 +103,9 @@ def test_what_is_not_a_fitted_tree_is_refused():
         DecisionGraph.from_sklearn(DecisionTreeClassifier().fit([[0, 1]], [0]), ["a", "a"])
     with pytest.raises(recog.NotFittedError):
         _ = TreeLearner().graph_
+
+
+def test_a_category_in_another_case_than_was_learned_is_named():
+    tree = TreeLearner().fit({"pair": ["AG", "GT"] * 4}, ["a", "b"] * 4)
+    with pytest.warns(CaseWarning, match='"GT", but the data has "gt"'):
+        tree.predict({"pair": ["AG", "gt"]})

@@ -1,5 +1,6 @@
 """The base class of learners that scikit-learn grows and the kernel runs."""
 
+import warnings
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from recog.core.arrays import Array, Data
 from recog.core.categories import category, column_values
 from recog.core.errors import RecogError, check_choice, check_number
 from recog.core.estimator import check_finite
+from recog.core.letter_case import CaseWarning
 from recog.core.member import Learner
 from recog.core.table import Table
 from recog.core.trees.arrays import LEAF, Trees
@@ -172,6 +174,11 @@ def _indicators(cells: list[str], known: list[str]) -> Array:
     """Return (categories, n): 1 or 0, and NaN for an empty cell."""
     codes = {value: code for code, value in enumerate(known)} | {"": -1}
     code_of = {cell: codes.get(category(cell), len(known)) for cell in set(cells)}
+    if unknown := [category(cell) for cell, code in code_of.items() if code == len(known)]:
+        learned = {value.casefold(): value for value in known}
+        if slip := min((text for text in unknown if text.casefold() in learned), default=None):
+            message = f'The trees test for "{learned[slip.casefold()]}", but the data has "{slip}".'
+            warnings.warn(CaseWarning(f"{message} Case matters: spell them alike."), stacklevel=2)
     columns = np.eye(len(known), len(known) + 2)
     columns[:, -1] = np.nan
     return columns.take(np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)), 1)
