@@ -166,3 +166,9 @@ def test_fuzzed_text_gives_a_result_or_a_recog_error(seed):
             grammar.lengths(ROWS[:2])
             grammar.parse(ROWS[0])
     assert loaded
+
+
+@pytest.mark.parametrize("name", ["X__1", "X__", "X__Y"])
+def test_a_name_in_capitals_is_a_terminal_whatever_it_ends_in(name):
+    grammar = Grammar(f'start: {name}\n{name}: "a" "b"\n%ignore " "')
+    assert grammar.matches([" ab ", "a b"]).ravel().tolist() == [True, False]

@@ -127,7 +127,7 @@ class Syntax:
 
 def is_terminal(name: str) -> bool:
     """Whether a name, perhaps prefixed by the module that it came from, is in capitals."""
-    return name.rpartition("__")[2].isupper()
+    return name.rstrip("_0123456789").rpartition("__")[2].isupper()
 
 
 def lists_classes(start: Rule) -> bool:
