@@ -172,3 +172,18 @@ def test_fuzzed_text_gives_a_result_or_a_recog_error(seed):
 def test_a_name_in_capitals_is_a_terminal_whatever_it_ends_in(name):
     grammar = Grammar(f'start: {name}\n{name}: "a" "b"\n%ignore " "')
     assert grammar.matches([" ab ", "a b"]).ravel().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("change", ["%override", "%extend"])
+@pytest.mark.parametrize("part", ["PAIR", "pair", "OWN"])
+def test_a_changed_terminal_reaches_what_it_does_in_lark(change, part, tmp_path):
+    (tmp_path / "parts.lark").write_text('BIT: "0"\nPAIR: BIT BIT\npair: BIT BIT')
+    (path := tmp_path / "main.lark").write_text(
+        f'%import .parts (BIT, PAIR, pair)\n{change} BIT: "x"\nOWN: BIT BIT\nstart: {part} BIT'
+    )
+    rows, parser, accepted = ["000", "00x", "xx0", "xxx"], lark.Lark.open(path), []
+    for row in rows:
+        with contextlib.suppress(lark.UnexpectedInput):
+            accepted += [row] if parser.parse(row) else []
+    matched = recog.load(path).matches(rows).ravel()
+    assert [row for row, match in zip(rows, matched, strict=True) if match] == accepted

@@ -107,6 +107,8 @@ class _Linker:
         rules = [_rule(definition, source, standard) for definition in definitions]
         module.options = annotate(source, rules)
         for definition, rule in zip(definitions, rules, strict=True):
+            if definition.change == "%override":
+                _keep_for_imports(module.rules, rule.name, source)
             _define(module.rules, rule, definition.change)
         return module
 
@@ -157,6 +159,17 @@ def _rule(definition: Definition, source: Source, standard: bool) -> Rule:
         raise source.error(message, *place(name))
     parts = (definition.parameters, definition.modifiers)
     return Rule(str(name), definition.alternatives, source, *place(name), *parts, standard=standard)
+
+
+def _keep_for_imports(rules: dict[str, Rule], name: str, source: Source) -> None:
+    """Let imported terminals go on using a terminal that is about to be overridden, as in Lark."""
+    kept = f"overridden__{name}"
+    if name not in rules or kept in rules:
+        return
+    for user in [rule for rule in rules.values() if rule.source is not source]:
+        if is_terminal(user.name) and name in _referred(rules, user.alternatives):
+            rules[kept] = replace(rules[name], name=kept)
+            rules[user.name] = _renamed_rule(user, {user.name: user.name, name: kept})
 
 
 def _define(rules: dict[str, Rule], rule: Rule, change: str) -> None:
