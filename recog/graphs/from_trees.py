@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from recog.conditions.model import Compare, Condition, Input, Missing, Not, OneOf, Or
+from recog.conditions.model import And, Compare, Condition, Input, Missing, Not, OneOf, Or
 from recog.core.arrays import Array
 from recog.core.errors import RecogError
 from recog.core.labels import label_name
@@ -51,9 +51,16 @@ def sklearn_graph(tree: Any, names: Sequence[str] | None) -> Graph:
 
 
 def graph_of(
-    trees: Trees, names: Sequence[str], features: Sequence[Feature], classes: Array
+    trees: Trees,
+    names: Sequence[str],
+    features: Sequence[Feature],
+    classes: Array,
+    guarded: bool = False,
 ) -> Graph:
-    """Return the model of one tree, with equal subtrees merged. `names` are all columns."""
+    """Return the model of one tree, with equal subtrees merged. `names` are all columns.
+
+    If `guarded`, a first node stops the rows in which every feature is missing.
+    """
     labels = list(map(label_name, classes))
     leaves = [verdict_of(shares, labels, COPIED_DIGITS) for shares in trees.values]
     column, children = trees.column.tolist(), trees.children.tolist()
@@ -71,7 +78,12 @@ def graph_of(
         branches = _branches(name, category, trees.threshold.item(node), *sides)
         targets[node] = nodes.setdefault(branches, Goto(str(len(nodes))))
     inputs = tuple(map(Input, names))
-    if not isinstance(root := targets[0], Goto):
+    root = targets[0]
+    if guarded:
+        gaps = tuple(dict.fromkeys(Missing(name) for name, _ in features))
+        guard = Branch(Not(And(gaps) if gaps[1:] else gaps[0]), root)
+        root = nodes.setdefault((guard,), Goto(str(len(nodes))))
+    if not isinstance(root, Goto):
         return Graph(inputs, (Node("start", (Branch(None, root),)),))
     return Graph(inputs, _numbered(root, {goto: branches for branches, goto in nodes.items()}))
 

@@ -11,8 +11,8 @@ from recog.core.evidence import Decision, Evidence
 from recog.core.labels import respell
 from recog.core.reason import Reason
 from recog.core.trees.answers import Answers
-from recog.core.trees.arrays import LEAF, Trees, freeze
-from recog.core.trees.learner import Feature, TreeMember, reading
+from recog.core.trees.arrays import LEAF, MISSING, Trees, freeze
+from recog.core.trees.learner import ALL_MISSING, Feature, TreeMember, reading
 from recog.core.trees.units import NUDGE, Units
 from recog.graphs.from_trees import graph_of
 from recog.graphs.graph import DecisionGraph
@@ -24,7 +24,7 @@ class TreeLearner(TreeMember):
     """A classification tree, grown by scikit-learn, pruned, and written as a decision graph.
 
     Columns may hold categories. A gap follows the side that suited the training rows' gaps; where
-    the column had none, a row that meets it gets no answer.
+    the column had none, a row that meets it gets no answer. Nor does a row of nothing but gaps.
 
     Parameters
     ----------
@@ -97,6 +97,11 @@ class TreeLearner(TreeMember):
         vars(self).pop("_graph", None)
         evidence = Evidence.telling_apart(self.classes_, self._kernel.trees.values)
         self._answers = Answers(evidence, self._rejects_ties)
+        trees, node = self._kernel.trees, 0
+        while trees.column[node] != LEAF:
+            node = trees.children[node, MISSING]
+        #: Whether the tree itself would answer a row of nothing but gaps.
+        self._passes_gaps = bool(trees.values[trees.outcome[node]].any())
 
     @property
     def graph_(self) -> DecisionGraph:
@@ -106,7 +111,8 @@ class TreeLearner(TreeMember):
 
     @cached_property
     def _graph(self) -> DecisionGraph:
-        model = graph_of(self._kernel.trees, self._column_names(), self._features(), self.classes_)
+        names, features = self._column_names(), self._features()
+        model = graph_of(self._kernel.trees, names, features, self.classes_, self._passes_gaps)
         graph = DecisionGraph(graph_text(model), source="<learned>")
         graph.labels_ = respell(graph.classes_, self.classes_, graph.source)
         return graph
@@ -114,7 +120,12 @@ class TreeLearner(TreeMember):
     def _outcomes(self, X: Data) -> Array:
         if "classes_" not in self.__dict__:
             self._check_fitted()
-        return self._each_row(self._kernel.outcomes, X)
+        return self._each_row(self._past_gaps if self._passes_gaps else self._kernel.outcomes, X)
+
+    def _past_gaps(self, rows: Array) -> Array:
+        outcomes = self._kernel.outcomes(rows).copy()
+        outcomes[self._blank(rows)] = len(self._kernel.trees.values) - 1  # It supports no class.
+        return outcomes
 
     def evidence(self, X: Data) -> Evidence:
         """Return, as support, each class's share of the training rows in the row's leaf."""
@@ -138,6 +149,9 @@ class TreeLearner(TreeMember):
         return [list(self._steps(row, features)) for rows in blocks for row in rows.tolist()]
 
     def _steps(self, row: list[float], features: Sequence[Feature]) -> Iterator[Reason]:
+        if self._passes_gaps and all(value != value for value in row):
+            yield ALL_MISSING
+            return
         trees = self._kernel.trees
         *forks, leaf = self._kernel.path(row)
         for node in forks:

@@ -10,7 +10,7 @@ from recog.core.errors import RecogError, check_choice, check_number
 from recog.core.evidence import Evidence
 from recog.core.reason import Reason
 from recog.core.trees.arrays import HIGH, LEAF, LOW, MISSING, Trees, freeze
-from recog.core.trees.learner import TreeMember, reading
+from recog.core.trees.learner import ALL_MISSING, TreeMember, reading
 from recog.core.trees.units import NUDGE, Units
 from recog.statistical.numeric import SHOWN
 
@@ -22,7 +22,7 @@ class Forest(TreeMember):
     """The mean of many randomised trees, grown by scikit-learn.
 
     Columns may hold categories. A row with a gap in a tested column that had none in training gets
-    no answer. Equal probabilities go to the first class.
+    no answer, nor does a row of nothing but gaps. Equal probabilities go to the first class.
 
     Parameters
     ----------
@@ -122,6 +122,7 @@ class Forest(TreeMember):
         support = self._kernel.mean_values(rows)
         if np.isnan(rows.max(initial=0)):
             support[in_blocks(lambda block: self._lacking(block) @ self._needed, rows, 8192)] = 0
+            support[self._blank(rows)] = 0
         return support
 
     def evidence(self, X: Data) -> Evidence:
@@ -152,6 +153,9 @@ class Forest(TreeMember):
         for row, code, values, moved in zip(rows, best, support, effects, strict=True):
             if gaps := dict.fromkeys(features[at][0] for at in np.flatnonzero(self._lacking(row))):
                 yield [Reason(f"{name} is missing, and never was in training") for name in gaps]
+                continue
+            if not values.any():
+                yield [ALL_MISSING]
                 continue
             weightiest = tuple(
                 Reason(reading(features[at], row.item(at)), moved.item(at))

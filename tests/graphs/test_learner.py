@@ -109,3 +109,17 @@ def test_a_category_in_another_case_than_was_learned_is_named():
     tree = TreeLearner().fit({"pair": ["AG", "GT"] * 4}, ["a", "b"] * 4)
     with pytest.warns(CaseWarning, match='"GT", but the data has "gt"'):
         tree.predict({"pair": ["AG", "gt"]})
+
+
+@pytest.mark.parametrize("kind", [TreeLearner, recog.Forest])
+@pytest.mark.parametrize("labels", ["aabb", "aaaa"])
+@pytest.mark.parametrize("copies", [1, 600])
+def test_a_row_of_nothing_but_gaps_is_rejected(kind, labels, copies):
+    X = np.tile([[0, np.nan], [np.nan, 0], [5, np.nan], [6, 5]], (9, 1))
+    model = kind().fit(X, list(labels * 9))
+    rows = np.tile([[np.nan, np.nan], [np.nan, 0]], (copies, 1))
+    assert model.predict(rows[:1]) == "reject"
+    assert model.predict(rows).tolist() == ["reject", "a"] * copies
+    assert "every value is missing" in str(model.explain(rows[:2])[0])
+    if kind is TreeLearner:
+        assert model.graph_.predict(rows[:2]).tolist() == ["reject", "a"]

@@ -14,6 +14,7 @@ from recog.core.errors import RecogError, check_choice, check_number
 from recog.core.estimator import check_finite
 from recog.core.letter_case import CaseWarning
 from recog.core.member import Learner
+from recog.core.reason import Reason
 from recog.core.table import Table
 from recog.core.trees.arrays import LEAF, Trees
 from recog.core.trees.kernel import TreeKernel
@@ -126,6 +127,12 @@ class TreeMember(Learner):
         ]
         return np.vstack(parts).T
 
+    @staticmethod
+    def _blank(rows: Array) -> Array:
+        """Return the numbers of the rows that are nothing but gaps, which get no answer."""
+        doubted = np.flatnonzero(np.isnan(rows[:, 0]))
+        return np.asarray(doubted[np.isnan(rows[doubted]).all(axis=1)])
+
     def _each_row(self, function: Callable[[Array], Array], X: Data) -> Array:
         """Apply a function of (n, features) rows to `X`, with bounded working memory."""
         plain = self.__dict__.get("_plain_row")
@@ -145,6 +152,10 @@ class TreeMember(Learner):
                     if known is None:
                         table.numbers(name)  # The same error, counting from the top row.
                 raise
+
+
+#: Why a row that is nothing but gaps gets no answer.
+ALL_MISSING = Reason("every value is missing")
 
 
 def reading(feature: Feature, value: float) -> str:
