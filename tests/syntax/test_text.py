@@ -187,3 +187,9 @@ def test_a_changed_terminal_reaches_what_it_does_in_lark(change, part, tmp_path)
             accepted += [row] if parser.parse(row) else []
     matched = recog.load(path).matches(rows).ravel()
     assert [row for row, match in zip(rows, matched, strict=True) if match] == accepted
+
+
+def test_an_option_of_the_file_cannot_stand_beside_one_class():
+    with pytest.raises(SourceError, match='not only to "a"'):
+        Grammar('start: a | b\na: "x"+ //! max_edits = 1\nb: "y"+')
+    assert Grammar('start: "x"+ //! max_edits = 1').distance(["xy"]) == 1

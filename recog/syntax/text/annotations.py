@@ -82,6 +82,7 @@ class _Annotator:
 
     def apply(self, note: Note) -> None:
         if note.name in OPTION_NAMES:
+            self._refuse_beside_a_rule(note)
             self._set_option(note.name, read_option(note.name, note.value))
             return
         if note.name not in RULE_NOTES:
@@ -100,6 +101,15 @@ class _Annotator:
             raise RecogError('"exact" takes no value. Put ";" before another annotation.')
         else:
             rule.exact = True
+
+    def _refuse_beside_a_rule(self, note: Note) -> None:
+        """An option of the whole file must not look like one of a single class."""
+        at = bisect_left(self._lines, note.line)
+        if self._lines[at : at + 1] == [note.line] and (name := self._rules[at].name) != "start":
+            raise RecogError(
+                f'{note.name} applies to the whole grammar, not only to "{name}". Put it on a '
+                "line of its own."
+            )
 
     def _set_option(self, name: str, value: Any) -> None:
         if name == "pair_costs":
