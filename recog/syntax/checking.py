@@ -20,7 +20,7 @@ from recog.syntax.measures import Distances, Probability, chart_of, distances
 from recog.syntax.rows import Rows
 from recog.syntax.sampling import Sampler
 from recog.syntax.text.linking import used_rules
-from recog.syntax.text.model import Reference, Rule, mentions
+from recog.syntax.text.model import Reference, Rule, lists_classes, mentions
 
 #: Overlap between context-free classes cannot be decided. It is looked for in this many samples.
 SAMPLES, SAMPLE_LENGTH = 300, 40
@@ -33,7 +33,7 @@ def check(compiled: Compiled) -> list[Problem]:
     problems = [*_unused_rules(compiled), *_endless_rules(compiled), *_unmet_conditions(compiled)]
     if not compiled.syntax.weighted:  # Weighted classes are meant to overlap.
         problems += itertools.islice(_overlaps(compiled), MOST_OVERLAPS)
-    return problems + list(_engine_notes(compiled))
+    return [*problems, *_one_class(compiled), *_engine_notes(compiled)]
 
 
 def _at(rule: Rule, message: str, severity: Literal["warning", "note"] = "warning") -> Problem:
@@ -44,6 +44,21 @@ def _at(rule: Rule, message: str, severity: Literal["warning", "note"] = "warnin
 
 def _class_rule(compiled: Compiled, column: int) -> Rule:
     return compiled.syntax.class_rule(compiled.labels[column])
+
+
+def _one_class(compiled: Compiled) -> Iterator[Problem]:
+    """Note alternatives of `start` that have names, as classes do, but are none."""
+    start = compiled.syntax.rules["start"]
+    named = all(
+        each.alias or [type(item) for item in each.items] == [Reference]
+        for each in start.alternatives
+    )
+    if named and start.alternatives[1:] and not (start.label or lists_classes(start)):
+        message = (
+            f'The grammar is one class, "{compiled.labels[0]}". For a class from each alternative '
+            'of "start", make each a rule with a name in lower case: start: a | b'
+        )
+        yield _at(start, message, "note")
 
 
 def _unused_rules(compiled: Compiled) -> Iterator[Problem]:

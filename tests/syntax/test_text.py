@@ -193,3 +193,12 @@ def test_an_option_of_the_file_cannot_stand_beside_one_class():
     with pytest.raises(SourceError, match='not only to "a"'):
         Grammar('start: a | b\na: "x"+ //! max_edits = 1\nb: "y"+')
     assert Grammar('start: "x"+ //! max_edits = 1').distance(["xy"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "noted"),
+    [('"x" -> a | "y" -> b', True), ("A | b", True), ('"x" | "y"', False), ("a | b", False)],
+)
+def test_check_says_when_named_alternatives_are_one_class(start, noted):
+    problems = Grammar(f'start: {start}\nA: "x"\na: "x"\nb: "y"').check()
+    assert any("is one class" in problem.message for problem in problems) == noted
