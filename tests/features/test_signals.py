@@ -187,3 +187,10 @@ def test_a_decimal_change_that_equals_the_threshold_is_flat():
 def test_bands_up_to_half_the_rate_hold_all_the_power():
     shares = Spectrum([0, 25, 50], rate=100, relative=True).transform([[1, -1] * 50])
     np.testing.assert_allclose(shares[0, :2], [0, 1], atol=1e-12)
+
+
+def test_a_spectrum_needs_no_bands_and_asks_for_a_forgotten_rate():
+    tone = np.sin(2 * np.pi * 10 * np.arange(200) / 100)
+    assert recog.Spectrum(rate=100).transform([tone])[0] == pytest.approx([10, 10])
+    with pytest.raises(recog.RecogError, match="Is rate set"):
+        recog.Spectrum([1, 5]).transform([tone])

@@ -179,9 +179,9 @@ class Spectrum(_Measures):
 
     Parameters
     ----------
-    edges : list of float
+    edges : list of float, optional
         Where the bands meet, in hertz. The column "4-8" runs from 4 up to 8. A band that ends at
-        half the rate includes that frequency.
+        half the rate includes that frequency. Without edges there are no bands.
     rate : float
         Samples a second.
     relative : bool
@@ -198,7 +198,7 @@ class Spectrum(_Measures):
 
     def __init__(
         self,
-        edges: Sequence[float],
+        edges: Sequence[float] | None = None,
         rate: float = 1.0,
         relative: bool = False,
         channels: int | Sequence[str] = 1,
@@ -211,11 +211,13 @@ class Spectrum(_Measures):
     def _measure_names(self) -> Sequence[str]:
         check_number("rate", self.rate, above=True)
         check_choice("relative", self.relative, [False, True])
+        if self.edges is None:
+            return ["peak", "centroid"]
         edges = rising_numbers("edges", self.edges, low=0)
         if len(edges) < 2 or edges[-2] >= self.rate / 2:
             raise RecogError(
                 "edges must be two frequencies or more, and each band must begin below half the "
-                f"rate, which is {self.rate / 2:g} Hz."
+                f"rate, which is {self.rate / 2:g} Hz. Is rate set to the samples a second?"
             )
         return [*(f"{low:g}-{high:g}" for low, high in pairwise(edges)), "peak", "centroid"]
 
@@ -228,8 +230,9 @@ class Spectrum(_Measures):
         frequencies = np.arange(power.shape[1]) * self.rate / length
         total = power.sum(axis=1)
         divisor = np.where(total == 0, 1, total)
-        bounds = np.searchsorted(frequencies, self.edges)
-        if self.edges[-1] == self.rate / 2:
+        edges = () if self.edges is None else self.edges
+        bounds = np.searchsorted(frequencies, edges)
+        if len(edges) and edges[-1] == self.rate / 2:
             bounds[-1] = len(frequencies)
         bands = [power[:, low:high].sum(axis=1) for low, high in pairwise(bounds)]
         if self.relative:
