@@ -77,8 +77,8 @@ def peers_at_two_labels(job, inputs, seed):
 def by_labels(job):
     scores = mean_of(partial(members_and_pool, job, 0))
     pool, knowledge = scores["pool"], scores["knowledge"]
-    peer = f"knowledge alone: {percent(knowledge)}"
-    yield Result(f"{job.name}, no labels", percent(pool), peer, "", "no worse", pool >= knowledge)
+    peer = f"knowledge alone: {knowledge:.3%}"
+    yield Result(f"{job.name}, no labels", f"{pool:.3%}", peer, "", "no worse", pool >= knowledge)
     for size in SIZES:
         scores = mean_of(partial(members_and_pool, job, size))
         pool, calibration = scores.pop("pool"), scores.pop("calibration", None)

@@ -7,7 +7,7 @@ assumes about the protocol is in this module.
 import inspect
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -64,7 +64,7 @@ class Estimator:
             if rest and name in self._nested():
                 self._nested()[name].set_params(**{rest: params[key]})
             elif key in parameters(type(self)):
-                setattr(self, key, params[key])
+                vars(self)[key] = params[key]
             else:
                 self._set_nested(key, params[key])
         return self
@@ -201,6 +201,16 @@ def fitted_state(estimator: object) -> dict[str, Any]:
     """Return the attributes that `fit` has set."""
     items = vars(estimator).items()
     return {name: value for name, value in items if name[-1] == "_" and name[0] != "_"}
+
+
+def estimators_in(value: Any) -> Iterator[Estimator]:
+    """Yield a model and every estimator inside it, among parameters and fitted state alike."""
+    if isinstance(value, Estimator):
+        yield value
+        value = value.get_params(deep=False) | fitted_state(value)
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from estimators_in(item)
 
 
 def is_estimator(value: object) -> bool:

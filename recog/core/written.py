@@ -11,6 +11,7 @@ import numpy as np
 from recog.core.arrays import Array, Data
 from recog.core.disk import PathLike, read_text, write_text
 from recog.core.errors import Location, Problem, RecogError, quoted
+from recog.core.estimator import parameters
 from recog.core.labels import encode_labels, respell
 from recog.core.member import Member
 
@@ -81,6 +82,13 @@ class Written(Member):
             self.__dict__.pop("labels_", None)
             self._compile()
         return self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # An option that is assigned after construction takes effect, as with `set_params`.
+        if "_class_names" in vars(self) and name in parameters(type(self)):
+            self.set_params(**{name: value})
+        else:
+            super().__setattr__(name, value)
 
     def __sklearn_clone__(self) -> Self:
         # Compiled knowledge never changes, so copies share it and a clone parses nothing.

@@ -1,9 +1,9 @@
 """What can be found wrong with a model without data."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from recog.core.errors import Location, Problem, quoted, suggest
+from recog.core.estimator import estimators_in
 from recog.core.labels import match_labels
 from recog.core.written import Written
 
@@ -19,7 +19,8 @@ def check(model: Any) -> list[Problem]:
     >>> print(check(recog.Dispatcher([one, two]))[-1])
     two.rules: warning: No other file has the class "smal". Did you mean "small"?
     """
-    members = list({(m.source, m.text): m for m in written_members(model)}.values())
+    written = [part for part in estimators_in(model) if isinstance(part, Written)]
+    members = list({(m.source, m.text): m for m in reversed(written)}.values())[::-1]
     problems = [problem for member in members for problem in member.check()]
     for member in members if len(members) > 1 else ():
         others = {str(c) for other in members if other is not member for c in other.classes_}
@@ -31,17 +32,3 @@ def check(model: Any) -> list[Problem]:
                 problems.append(Problem(message, Location(member.source), severity="warning"))
     # A graph also reports on the files that it uses.
     return list(dict.fromkeys(problems))
-
-
-def written_members(model: Any) -> Iterator[Written]:
-    """Yield every grammar, rule base and decision graph in a model, however deep."""
-    if isinstance(model, Written):
-        yield model
-    if isinstance(model, dict | list | tuple):
-        parts = list(model.values() if isinstance(model, dict) else model)
-    else:
-        parts = list(model.get_params(deep=False).values()) if hasattr(model, "get_params") else []
-        parts += [getattr(model, name, None) for name in ("grammar_", "rules_", "graph_")]
-    for part in parts:
-        if hasattr(part, "get_params") or isinstance(part, dict | list | tuple):
-            yield from written_members(part)

@@ -7,7 +7,7 @@ from typing import Any
 from recog import fuzzy, graphs, syntax
 from recog.core.disk import PathLike, existing
 from recog.core.errors import RecogError, quoted, suggest
-from recog.core.estimator import parameters
+from recog.core.estimator import estimators_in, parameters
 from recog.core.written import Written
 
 BUNDLED = "recog:"
@@ -53,17 +53,28 @@ def _load(within: tuple[Path, ...], path: PathLike, /, **options: Any) -> Any:
 
         return read_recognizer(path, load_part).set_params(**options)
     if suffix == ".recog":
-        from recog.files.model_file import load_model
-
-        model = load_model(path)
-        fixed = [name for name in options if not name.startswith("segmenter__")]
-        if fixed and not isinstance(model, Written):
-            raise RecogError(
-                f"{path} was fitted with its options, so {quoted(fixed)} cannot change now. Fit it "
-                "again, or name it as a member in a recognizer file with [reject] or [risk]."
-            )
-        return model.set_params(**options)
+        return _saved(path, options)
     raise RecogError(f"{path}: recog loads files that end in {quoted(SUFFIXES)}.")
+
+
+def _saved(path: Path, options: dict[str, Any]) -> Any:
+    """Load a model file, with those options that need no new fit."""
+    from recog.files.model_file import load_model
+
+    model = load_model(path)
+    for part in estimators_in(model) if "ignore_case" in options else ():
+        if "ignore_case" in parameters(type(part)):
+            # It only says how rows are read. `set_params` would forget the fitted labels.
+            vars(part)["ignore_case"] = options["ignore_case"]
+            part._compile()
+    options.pop("ignore_case", None)
+    fixed = [name for name in options if not name.startswith("segmenter__")]
+    if fixed and not isinstance(model, Written):
+        raise RecogError(
+            f"{path} was fitted with its options, so {quoted(fixed)} cannot change now. Fit it "
+            "again, or name it as a member in a recognizer file with [reject] or [risk]."
+        )
+    return model.set_params(**options)
 
 
 def _checked(options: dict[str, Any], kind: type) -> dict[str, Any]:
