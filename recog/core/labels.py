@@ -13,6 +13,8 @@ from recog.core.errors import RecogError, quoted, suggest
 #: The code of a row that has no label.
 UNLABELLED = -1
 
+_TRUTH = {"True": "1", "False": "0", "1": "True", "0": "False"}
+
 
 def encode_labels(y: Any, n_rows: int | None = None) -> tuple[Array, Array]:
     """Return the sorted classes in `y`, and each row's index among them or `UNLABELLED`.
@@ -83,7 +85,7 @@ def match_labels(ours: Iterable[Any], theirs: Iterable[Any]) -> Array:
         alike = their_spellings.get(name.casefold(), [])
         if len(alike) == 1 == len(our_spellings[name.casefold()]):
             name = alike[0]
-        return exact.get(name, -1)
+        return exact.get(name, exact.get(_TRUTH.get(name, name), -1))
 
     return np.array([position(name) for name in our_names], dtype=np.intp)
 

@@ -1,8 +1,6 @@
 """The dispatcher: written and learned members, pooled into one classifier."""
 
-import warnings
 from collections.abc import Sequence
-from difflib import get_close_matches
 from typing import Any, Self
 
 import numpy as np
@@ -15,14 +13,13 @@ from recog.core.labels import (
     UNLABELLED,
     codes_among,
     encode_labels,
-    label_name,
     match_labels,
-    respell,
     unite,
 )
 from recog.core.member import row_weights
 from recog.core.reason import Reason
 from recog.core.table import Table
+from recog.dispatch.classes import pooled_classes
 from recog.dispatch.combiners import COMBINERS, Combiner, Voice, gather
 from recog.dispatch.composite import Ensemble
 from recog.dispatch.contributions import contributions
@@ -102,7 +99,7 @@ class Dispatcher(Ensemble):
                 seat.view(table).computed()
             else:
                 seats[place] = seat.fitted(table, y)
-        classes = _classes(found, seats)
+        classes = pooled_classes(found, seats, complete=codes.min() != UNLABELLED)
         labels = Lesson(
             np.where(weights > 0, codes_among(classes, found, codes), UNLABELLED), weights
         )
@@ -207,29 +204,3 @@ class Dispatcher(Ensemble):
         self.overruling_ = dict(zip(names, combiner.overruling.tolist(), strict=True))
         self.bias_: Array = combiner.bias
         self.mixing_: Array | None = combiner.mixing
-
-
-def _classes(found: Array, seats: Sequence[Seat]) -> Array:
-    """Return the classes of the labels and of the members that can already answer."""
-    known = [seat for seat in seats if seat.ready]
-    if not len(found) and not known:
-        raise RecogError(
-            "A Dispatcher with no written member requires y to be passed, but the target y is None "
-            "or holds no label."
-        )
-    if len(found):
-        for seat in known:
-            respell(seat.member.classes_, found, f'Member "{seat.name}"')
-    classes = unite(found, [seat.member.classes_ for seat in known])
-    named = {label_name(label) for seat in known for label in seat.member.classes_}
-    if len(named) > 1 and set(map(label_name, found)) - named == {"-1"}:
-        raise RecogError(
-            "y holds -1, which no member knows as a class. Mark an unlabelled row with None or NaN."
-        )
-    unseen = [name for name in named if len(found) and match_labels([name], found)[0] < 0]
-    for label in found[match_labels(found, named) < 0] if unseen else ():
-        for name in get_close_matches(str(label), unseen, n=1, cutoff=0.87):
-            warnings.warn(
-                f'The label "{label}" is not the class "{name}". Is one misspelt?', stacklevel=3
-            )
-    return classes

@@ -1,9 +1,12 @@
 """A whole recognizer: segmentation, features, a model, post-processing and rejection."""
 
 import copy
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
+
+import numpy as np
 
 from recog.core.arrays import Data
 from recog.core.errors import RecogError
@@ -151,6 +154,14 @@ class Recognizer(Wrapper):
         if self.risk:
             model = MinimumRisk(model, **self.risk)
         return Rejector(model, **self.reject) if self.reject else model
+
+    def _table(self, X: Data) -> Table:
+        is_raw = isinstance(X, str | os.PathLike) or (
+            isinstance(X, np.ndarray) and X.dtype != object and X.ndim < 3
+        )
+        if self.segmenter is not None and is_raw:
+            raise RecogError("This recognizer classifies what it finds: pass it model.segment(X).")
+        return super()._table(X)
 
     def _rows(self, X: Data) -> Table:
         return self.measure(X)

@@ -78,5 +78,14 @@ def test_labels_that_look_like_mistakes_are_questioned():
     with pytest.raises(recog.RecogError, match="None or NaN"):
         Dispatcher([numbered, Linear()]).fit(X, [0, 1] + [-1] * 58)
     named = RuleBase("if x > 0 then virginica\notherwise a")
-    with pytest.warns(UserWarning, match="misspelt"):
+    with pytest.warns(UserWarning, match='Did you mean "virginica"'):
         Dispatcher([named, Linear()]).fit(X, np.where(y == "b", "virginca", "a"))
+    with pytest.warns(UserWarning, match='"A" is a class of its own'):
+        Dispatcher([fuzzy(), Linear()]).fit(X, ["A", *y[1:]])
+
+
+def test_true_and_false_match_rules_that_conclude_1_and_0():
+    X, y = two_classes(60, 0)
+    model = Dispatcher([RuleBase("if x > 0 then 1\notherwise 0"), Linear()]).fit(X, y == "b")
+    assert model.classes_.dtype == bool
+    assert model.score(X, y == "b") > 0.9

@@ -127,3 +127,11 @@ def test_a_learner_without_columns_is_spared_the_text_that_features_read():
     model = Recognizer(recog.Dispatcher([Linear()]), {"gc": (recog.Share("GC"), "dna")})
     learner = model.fit(rows, ["x", "y"] * 3).dispatcher.members_["1"]
     assert learner.feature_names_in_.tolist() == ["size", "gc"]
+
+
+def test_a_whole_scene_is_not_mistaken_for_rows():
+    rules, scene = recog.RuleBase("if top > 0 then low"), np.pad(np.ones((9, 9)), 20)
+    model = Recognizer(rules, segmenter=recog.SceneObjects())
+    assert model.predict(model.segment(scene)).tolist() == ["low"]
+    with pytest.raises(RecogError, match="segment"):
+        model.predict(scene)

@@ -45,8 +45,10 @@ def test_two_labels_a_class(model):
 
 
 def test_it_splits_on_categories_however_they_are_typed(model):
-    model.fit({"colour": ["red", "grün", "blue", ""] * 10}, ["a", "b", "a", "c"] * 10)
-    rows = {"colour": [" red", "gru\u0308n", "blue", None]}
+    # A second column keeps the row with a gap from being blank, and so rejected.
+    colours = ["red", "grün", "blue", ""] * 10
+    model.fit({"colour": colours, "other": [0] * 40}, ["a", "b", "a", "c"] * 10)
+    rows = {"colour": [" red", "gru\u0308n", "blue", None], "other": [0] * 4}
     assert model.predict(rows).tolist() == ["a", "b", "a", "c"]
     assert 'colour == "grün"' in repr(model.explain(rows)[1]) or "!=" in repr(
         model.explain(rows)[1]
@@ -62,7 +64,8 @@ def test_an_identifier_is_not_learned(model):
 
 def test_a_gap_is_learned_from_but_a_new_one_gets_no_answer(model):
     x = [1, 2, 8, 9, np.nan, np.nan] * 5
-    assert model.fit({"x": x}, list("aabbcc") * 5).predict({"x": x[1:5]}).tolist() == list("abbc")
+    model.fit({"x": x, "unused": [0] * 30}, list("aabbcc") * 5)
+    assert model.predict({"x": x[1:5], "unused": [0] * 4}).tolist() == list("abbc")
     model.fit({"x": x[:4], "unused": [0] * 4}, list("aabb"))
     rows = {"x": [np.nan, 1], "unused": [0, np.nan]}
     assert model.predict(rows).tolist() == ["reject", "a"]
