@@ -32,8 +32,14 @@ $(VENV)/.core: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[$*]"
+$(VENV)/.dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+# A peer brings interegular but runs without it. Lark would use it, and start more slowly.
+$(VENV)/.bench: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[bench]"
+	$(BIN)/pip uninstall --quiet --yes interegular
 	touch $@
 
 # These two peers need NumPy below 2, so they run in an environment of their own.

@@ -37,12 +37,18 @@ def _computed(
 def result_columns(rows: Rows, computed: Mapping[str, Any], keep: Sequence[str]) -> dict[str, Any]:
     """Return `row`, the computed columns and the kept ones. No column hides another."""
     kept = [(name, rows.table[name]) for name in rows.table.select([*rows.places, *keep]).names]
+    kept = [(name, _shortened(cells) if name in rows.places else cells) for name, cells in kept]
     result: dict[str, Any] = {"row": np.arange(rows.first, rows.first + len(rows.table))}
     for name, cells in (*computed.items(), *kept):
         while name in result:
             name += "_"
         result[name] = cells
     return result
+
+
+def _shortened(places: Any) -> Any:
+    """Round measured places, such as a centroid, to the digits that mean something."""
+    return places.round(6) if getattr(places, "dtype", None) == np.float64 else places
 
 
 def check_classifies(model: Any) -> None:

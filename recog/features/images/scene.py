@@ -98,7 +98,7 @@ class SceneObjects(Segmenter):
             centres[:, index] = _centroid(mask)
         y, x = centres + sides.T[:2]
         places = dict(zip(("top", "left", "bottom", "right"), sides.T, strict=True))
-        return Table.of({"image": images, "mask": masks, "x": x.round(3), "y": y.round(3)} | places)
+        return Table.of({"image": images, "mask": masks, "x": x, "y": y} | places)
 
     def _check_parameters(self) -> None:
         check_number("min_area", self.min_area)
