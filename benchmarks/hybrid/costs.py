@@ -25,6 +25,10 @@ def run(jobs):
         train, shown, _ = job.split(0)
         rows = job.table.take(np.arange(ROWS // 4) % len(job.y))
         yield pooling(f"{job.name}, features ready", job.fitted(job.model, train, shown), rows)
+    cheap = np.random.default_rng(0).normal(size=(10 * ROWS, 8))
+    pair = recog.Dispatcher([recog.Linear(), recog.Linear("fisher")])
+    pair.fit(cheap[:1000], cheap[:1000, :3].argmax(axis=1))
+    yield pooling("two linear learners on 8 generated columns", pair, cheap)
     yield from map(beside_stacking, jobs)
     careful = recog.Rejector(model, false_reject_rate=0.05).fit(known.tolist(), splice.y)
     for count in (1, 1000, 1_000_000):
@@ -36,7 +40,7 @@ def run(jobs):
         ):
             if count <= 1000 or name == "predict":
                 seconds, _ = timed(lambda call=call, rows=rows: call(rows))
-                yield Result(f"splice: {name}, {count:,} rows", duration(seconds))
+                yield Result(f"splice: {name}, {count:,} row{'s' * (count > 1)}", duration(seconds))
 
 
 def beside_earley(model, sequences):
