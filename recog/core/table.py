@@ -33,6 +33,9 @@ class Table:
     ['246']
     """
 
+    #: Where columns were fitted to labels: gives the table as it would be under other labels.
+    relabelled: "Callable[[Any], Table] | None" = None
+
     def __init__(
         self,
         length: int,

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -113,14 +113,7 @@ class Recognizer(Wrapper):
 
     def fit(self, X: Data, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Fit the features and then the model, with all, some or no labels."""
-        table = self._begin(X, y)
-        features = {}
-        for name, extractor, columns in self._features():
-            if not _is_ready(extractor):
-                with naming(f'Feature "{name}"'):
-                    extractor = copy.copy(extractor).fit(_source(table, columns), y)
-            features[name] = extractor
-            table = _with_feature(table, name, extractor, columns)
+        features, table = _fit_features(self._begin(X, y), self._features(), y)
         model = fitted_copy(self._inner, table, y, groups=groups, sample_weight=sample_weight)
         self.features_, self.model_ = features, model
         return self
@@ -175,6 +168,28 @@ class Recognizer(Wrapper):
     def _nested(self) -> dict[str, Any]:
         given = {name: with_columns(entry)[0] for name, entry in (self.features or {}).items()}
         return {name: e for name, e in given.items() if is_estimator(e)} | super()._nested()
+
+
+def _fit_features(
+    table: Table, features: Sequence[tuple[str, Any, Any]], y: Any
+) -> tuple[dict[str, Any], Table]:
+    """Return the fitted extractors by name, and the table with their columns."""
+    fitted, relabelled = {}, None
+    for place, (name, extractor, columns) in enumerate(features):
+        if not _is_ready(extractor):
+            if extractor._needs_labels and relabelled is None:
+                relabelled = partial(_refitted, table, features[place:])
+            with naming(f'Feature "{name}"'):
+                extractor = copy.copy(extractor).fit(_source(table, columns), y)
+        fitted[name] = extractor
+        table = _with_feature(table, name, extractor, columns)
+    if relabelled is not None:
+        table.relabelled = relabelled
+    return fitted, table
+
+
+def _refitted(table: Table, features: Sequence[tuple[str, Any, Any]], y: Any) -> Table:
+    return _fit_features(table, features, y)[1]
 
 
 def _with_feature(table: Table, name: str, extractor: Any, columns: Any) -> Table:

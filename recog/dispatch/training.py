@@ -1,11 +1,13 @@
 """The rows of one fit, and the members' opinions on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from recog.core.arrays import Array
+from recog.core.errors import RecogError
 from recog.core.folds import assign_folds
 from recog.core.labels import UNLABELLED, labels_or_none
 from recog.core.table import Table
@@ -103,9 +105,18 @@ class Training:
         rows, opinions = [], []
         for fold in np.unique(fold_of[wanted]):
             rows.append(np.flatnonzero(wanted & (fold_of == fold)))
-            seats = self.fit_learners(lesson.without(fold_of == fold))
-            opinions.append(self.opinions(seats, rows[-1]))
+            blind = self._blind_to(fold_of == fold)
+            seats = blind.fit_learners(lesson.without(fold_of == fold))
+            opinions.append(blind.opinions(seats, rows[-1]))
             # Rows of one group are much alike, so it is groups that are counted.
             if len(np.unique(groups[np.concatenate(rows)])) >= enough:
                 break
         return np.concatenate(rows), Opinions.joined(opinions)
+
+    def _blind_to(self, rows: Array) -> "Training":
+        """Return the training with any feature that is fitted to labels fitted without theirs."""
+        if self.table.relabelled is not None:
+            y = labels_or_none(self.classes, self.labels.without(rows).codes)
+            with suppress(RecogError):  # Too few labels may be left to fit it.
+                return replace(self, table=self.table.relabelled(y))
+        return self

@@ -10,7 +10,7 @@ from recog.core.arrays import Array, softmax
 from recog.dispatch.combiners import Combiner, Opinions
 
 #: How many rows' worth of belief holds the weights to their prior, and the bias to 0.
-WEIGHT_PRIOR, SCALE_PRIOR, BIAS_PRIOR, MIXING_PRIOR = 20.0, 0.1, 10.0, 10.0
+WEIGHT_PRIOR, SCALE_PRIOR, BIAS_PRIOR, MIXING_PRIOR = 12.0, 0.1, 10.0, 10.0
 #: A member keeps this share of its prior weight, so that it still decides where it alone speaks.
 LEAST_SHARE = 0.05
 
@@ -43,21 +43,29 @@ def weigh(prior: Combiner, opinions: Opinions, codes: Array, weights: Array) -> 
     inputs = np.concatenate([logs, logs[learned] * unanimous])
     inputs[np.flatnonzero(learned)] *= ~unanimous
     start = np.append(prior.weights, prior.overruling[learned])
-    # The last input is the prior pool itself. Making it more confident is cheap, so that timid
-    # knowledge is sharpened as a whole, and not by whichever member happens to agree with it.
-    inputs, count = np.concatenate([inputs, [np.tensordot(start, inputs, 1)]]), len(start) + 1
-    fitted = _minimise(
-        lambda x: np.tensordot(x[:count], inputs, 1) + x[count:, None],
-        lambda error: np.append(np.tensordot(inputs, error, 2), error.sum(axis=1)),
-        start=np.append(start, np.zeros(1 + len(present))),
-        stiffness=np.repeat([WEIGHT_PRIOR, SCALE_PRIOR, BIAS_PRIOR], [count - 1, 1, len(present)]),
-        bounds=[(LEAST_SHARE * w, None) for w in (*start, 0)] + [(None, None)] * len(present),
+    # First the pool is made more confident as a whole, which is cheap. Otherwise timid knowledge
+    # would be sharpened by whichever member happens to agree with it.
+    pooled, count = np.tensordot(start, inputs, 1), len(start)
+    (scale,) = _minimise(
+        lambda x: x[0] * pooled,
+        lambda error: np.array([np.vdot(pooled, error)]),
+        start=np.ones(1),
+        stiffness=np.array([SCALE_PRIOR]),
+        bounds=[(1, None)],
         codes=codes,
         weights=weights,
     )
-    fitted[: count - 1] += fitted[count - 1] * start
+    fitted = _minimise(
+        lambda x: np.tensordot(x[:count], inputs, 1) + x[count:, None],
+        lambda error: np.append(np.tensordot(inputs, error, 2), error.sum(axis=1)),
+        start=np.append(scale * start, np.zeros(len(present))),
+        stiffness=np.repeat([WEIGHT_PRIOR / scale**2, BIAS_PRIOR], [count, len(present)]),
+        bounds=[(LEAST_SHARE * weight, None) for weight in start] + [(None, None)] * len(present),
+        codes=codes,
+        weights=weights,
+    )
     overruling, bias = fitted[: len(logs)].copy(), np.zeros(len(prior.bias))
-    overruling[learned], bias[present] = fitted[len(logs) : count - 1], fitted[count:]
+    overruling[learned], bias[present] = fitted[len(logs) : count], fitted[count:]
     pool = replace(prior, weights=fitted[: len(logs)], overruling=overruling, bias=bias)
     if prior.method == "pool":
         return pool

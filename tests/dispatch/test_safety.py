@@ -89,3 +89,12 @@ def test_true_and_false_match_rules_that_conclude_1_and_0():
     model = Dispatcher([RuleBase("if x > 0 then 1\notherwise 0"), Linear()]).fit(X, y == "b")
     assert model.classes_.dtype == bool
     assert model.score(X, y == "b") > 0.9
+
+
+def test_a_feature_fitted_to_labels_does_not_flatter_its_learner():
+    X, y = two_classes(400, 0)
+    X["noise"] = np.random.default_rng(1).normal(size=(400, 200))
+    pool = Dispatcher({"rules": fuzzy(), "learned": (Linear(), "axis")})
+    model = recog.Recognizer(pool, {"axis": (recog.FisherProjection(), "noise")}).fit(X, y)
+    weights = model.dispatcher.weights_
+    assert weights["learned"] < 0.35 * weights["rules"]
