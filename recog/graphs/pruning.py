@@ -47,14 +47,14 @@ def cut_back(trees: Trees, leaf: Array, shares: Array, had_gaps: Array) -> Trees
         reached[low] = reached[high] = reached[node]
     kept = np.flatnonzero(reached)
     count, leaf = len(kept), np.append(leaf[kept], True)
-    column = np.where(leaf, LEAF, np.append(trees.column[kept], LEAF)).astype(np.int32)
+    column = np.where(leaf, LEAF, np.append(trees.column[kept], np.int32(LEAF))).astype(np.int32)
     children = (np.cumsum(reached) - 1)[trees.children[np.append(kept, 0)]].astype(np.int32)
     children[~had_gaps[column], MISSING] = count
     children[leaf] = np.flatnonzero(leaf)[:, None]
     values = np.vstack([shares[kept[leaf[:-1]]], np.zeros(shares.shape[1])])
     for mixed in np.flatnonzero(np.count_nonzero(values, axis=1) > 1):
         values[mixed] = rounded(values[mixed])
-    threshold, traffic = np.append(trees.threshold[kept], 0), np.append(trees.traffic[kept], 0)
+    threshold, traffic = np.pad(trees.threshold[kept], (0, 1)), np.pad(trees.traffic[kept], (0, 1))
     outcome = np.maximum(leaf.cumsum() - 1, 0)
     return Trees(column, threshold, children, traffic, outcome, values, trees.roots)
 

@@ -43,7 +43,7 @@ class QuadraticScores:
             self._strips.append(strip[:, :, :width].reshape(-1, width))
 
     def __call__(self, rows: Array) -> Array:
-        lifted = np.empty((len(rows), rows.shape[1] + 1), order="F" if np.isfortran(rows) else "C")
+        lifted = np.empty((len(rows), rows.shape[1] + 1), order="F" if rows.flags.fnc else "C")
         lifted[:, 0] = 1
         np.subtract(rows, self._center, out=lifted[:, 1:])
         scores = self._offsets
