@@ -10,6 +10,7 @@ import numpy as np
 
 from recog.core.categories import column_values
 from recog.core.errors import RecogError, quoted
+from recog.core.estimator import columns_read
 from recog.core.labels import match_labels
 from recog.core.table import Table, fold_name
 
@@ -25,22 +26,14 @@ _MOST_CLASSES = 100
 _END_COLUMNS = 30
 
 
-def needed_columns(model: Any) -> list[str]:
-    """Return the columns that a model is known to read by name."""
-    for attribute in ("columns", "feature_names_in_"):
-        if (names := getattr(model, attribute, None)) is not None and len(names):
-            return [name for name in names if isinstance(name, str)]
-    return []
-
-
 def reads_one_column(model: Any) -> bool:
     """Whether a model, such as a grammar, takes one string a row and has no name for it."""
-    return getattr(model, "_reads", None) == "strings" and not needed_columns(model)
+    return getattr(model, "_reads", None) == "strings" and not columns_read(model)
 
 
 def unread(table: Table, model: Any) -> Table:
     """Return the columns that the model does not ask for by name."""
-    return table.without(needed_columns(model))
+    return table.without(columns_read(model))
 
 
 def setting_aside(table: Table, model: Any, names: Sequence[str]) -> Table:

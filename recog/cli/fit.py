@@ -22,7 +22,7 @@ def fit(
     model: Any, data: "DataSource", out: str, label: str | None, group: str | None, unlabelled: bool
 ) -> None:
     """Fit MODEL to DATA, with all, some or no labels."""
-    import inspect
+    from recog.core.estimator import fit_with
 
     if not out.lower().endswith(".recog"):
         raise RecogError(f'Cannot write {out}: the name of a model file ends in ".recog".')
@@ -32,8 +32,7 @@ def fit(
             f"Found no labels in {data.path}. Name their column with --label, "
             "or give --unlabelled to learn without them."
         )
-    takes_groups = "groups" in inspect.signature(model.fit).parameters
-    model.fit(examples.X, examples.y, **({"groups": examples.groups} if takes_groups else {}))
+    fit_with(model, examples.X, examples.y, groups=examples.groups)
     model.save(out)
     click.echo(f"{summary(examples)}{_weighing(model)} Wrote {out}.", err=True)
 

@@ -11,6 +11,7 @@ import click
 from recog.cli import columns
 from recog.cli.segmenting import named_by, split_scenes, split_signal
 from recog.core.errors import RecogError, quoted
+from recog.core.estimator import columns_read
 from recog.core.member import Learner
 from recog.core.progress import track
 from recog.core.table import Table
@@ -139,7 +140,7 @@ class DataSource:
             )
             return found
         table = read_table(self.path, expect=self._expected(model, names), **self.options)
-        needed = columns.needed_columns(model)
+        needed = columns_read(model)
         segmented = needed and not self.column and all(name in table for name in needed)
         if segmenter is None or segmented:
             return table
@@ -151,21 +152,21 @@ class DataSource:
 
     def _expected(self, model: Any, names: Sequence[str]) -> list[str]:
         chosen = [self.column] if self.column else []
-        return [*columns.needed_columns(model), *names, *chosen, "label", "sequence", "chain"]
+        return [*columns_read(model), *names, *chosen, "label", "sequence", "chain"]
 
     def _identifiers(self, table: Table, model: Any) -> list[str]:
         rest = columns.unread(table, model)
         found = columns.identifiers(rest)
         if isinstance(model, Learner) and not self.column:
             found += columns.free_texts(rest.without(found))
-        if found and not columns.needed_columns(model) and not self._is_pictures:
+        if found and not columns_read(model) and not self._is_pictures:
             click.echo(f"Not learning from {quoted(found)}, which only names rows.", err=True)
         return found
 
     def _choose(self, table: Table, model: Any, keep: Sequence[str] = ()) -> dict[str, str]:
         """Return the model's name for each column that it is given, and the table's name for it."""
         table.select(keep)  # Reports missing columns.
-        needed, shown = columns.needed_columns(model), columns.setting_aside(table, model, keep)
+        needed, shown = columns_read(model), columns.setting_aside(table, model, keep)
         if getattr(model, "segmenter", None) is not None:
             return {name: name for name in shown.names}
         if self.column and len(needed) > 1:

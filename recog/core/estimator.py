@@ -7,7 +7,7 @@ assumes about the protocol is in this module.
 import inspect
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -201,6 +201,12 @@ def fitted_state(estimator: object) -> dict[str, Any]:
     """Return the attributes that `fit` has set."""
     items = vars(estimator).items()
     return {name: value for name, value in items if name[-1] == "_" and name[0] != "_"}
+
+
+def columns_read(model: Any, given: Sequence[str | int] | None = None) -> list[str]:
+    """Return the columns that a model is known to read by name, unless it is `given` others."""
+    known = given or getattr(model, "columns", None) or getattr(model, "feature_names_in_", ())
+    return [name for name in known if isinstance(name, str)]
 
 
 def estimators_in(value: Any) -> Iterator[Estimator]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from recog.core.arrays import Array, Data
 from recog.core.errors import RecogError
-from recog.core.estimator import fit_with, is_estimator, is_fitted, warn_if_column
+from recog.core.estimator import columns_read, fit_with, is_estimator, is_fitted, warn_if_column
 from recog.core.evidence import Decision, Evidence
 from recog.core.labels import unite
 from recog.core.member import Member, Part
@@ -18,7 +18,6 @@ from recog.core.table import Table
 from recog.dispatch.foreign import as_member
 from recog.dispatch.seats import (
     Seat,
-    columns_read,
     fitted_copy,
     named_entries,
     seats_of,

@@ -10,7 +10,7 @@ import numpy as np
 
 from recog.core.arrays import Data
 from recog.core.errors import RecogError
-from recog.core.estimator import is_estimator, is_fitted
+from recog.core.estimator import columns_read, is_estimator, is_fitted
 from recog.core.evidence import Decision, Evidence
 from recog.core.extractor import Extractor
 from recog.core.member import Member
@@ -21,7 +21,7 @@ from recog.dispatch.foreign import as_member
 from recog.dispatch.postprocessed import Postprocessed
 from recog.dispatch.rejector import Rejector
 from recog.dispatch.risk import MinimumRisk
-from recog.dispatch.seats import columns_read, fitted_copy, naming, with_columns
+from recog.dispatch.seats import fitted_copy, naming, with_columns
 
 
 class Recognizer(Wrapper):

@@ -9,6 +9,7 @@ import numpy as np
 
 from recog.core.arrays import Array, Data
 from recog.core.errors import RecogError, check_number
+from recog.core.estimator import columns_read
 from recog.core.evidence import AMBIGUOUS, UNKNOWN, Decision, Evidence
 from recog.core.folds import group_codes
 from recog.core.labels import UNLABELLED, codes_among, encode_labels
@@ -18,7 +19,6 @@ from recog.core.table import Table
 from recog.core.written import Written
 from recog.dispatch.composite import Wrapper
 from recog.dispatch.novelty import Novelty, known_rows
-from recog.dispatch.seats import columns_read
 
 
 class Rejector(Wrapper):

@@ -202,7 +202,7 @@ def least_favourable_priors(likelihoods: Array, codes: Array, loss: Array) -> Ar
     """Return the priors whose Bayes rule has the lowest worst-class risk on the given rows.
 
     The Bayes risk is concave in the priors, and its gradient is the risk of each class. So this
-    climbs it by multiplicative weights (Duda, Hart and Stork, section 2.3.1).
+    climbs it by multiplicative weights.
     """
     counts = np.bincount(codes)
     priors = np.full(len(loss), 1 / len(loss))

@@ -129,11 +129,3 @@ def fitted_copy(member: Member, table: Table, y: Any, **extras: Any) -> Member:
     # Unlike a clone, it keeps the trained members of a nested model.
     own = copy.copy(member)
     return own if member._trained else fit_with(own, table, y, **extras)
-
-
-def columns_read(member: Member, columns: Sequence[str | int] | None = None) -> list[str]:
-    """Return the columns that a member is known to read by name."""
-    known: Any = columns or getattr(member, "columns", None)
-    return [
-        name for name in known or getattr(member, "feature_names_in_", ()) if isinstance(name, str)
-    ]

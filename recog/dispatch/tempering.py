@@ -10,11 +10,11 @@ import numpy as np
 
 from recog.core.arrays import Array
 from recog.core.errors import RecogError
+from recog.core.estimator import columns_read
 from recog.core.labels import UNLABELLED
 from recog.core.table import Table
 from recog.dispatch.combiners import FLOOR, Combiner
 from recog.dispatch.novelty import standardised, without_gaps
-from recog.dispatch.seats import columns_read
 from recog.dispatch.teaching import margins
 from recog.dispatch.training import Lesson, Training
 

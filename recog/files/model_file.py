@@ -17,7 +17,7 @@ import numpy as np
 
 from recog.core.disk import PathLike, replacing
 from recog.core.errors import LimitError, RecogError
-from recog.core.estimator import Estimator, clone, fitted_state, is_estimator
+from recog.core.estimator import Estimator, clone, columns_read, fitted_state, is_estimator
 from recog.core.written import Written
 from recog.files.kinds import find_kind, kind_name
 
@@ -35,7 +35,7 @@ def save_model(model: Estimator, path: PathLike) -> None:
     manifest = {
         "application": "recog",
         "format": FORMAT,
-        "columns": list(getattr(model, "columns", None) or getattr(model, "feature_names_in_", ())),
+        "columns": columns_read(model),
         "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
         "model": packer.pack(model, ()),
     }

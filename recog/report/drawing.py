@@ -6,8 +6,8 @@ from recog import dispatch, fuzzy, graphs, syntax
 from recog.core.arrays import Data
 from recog.core.disk import PathLike
 from recog.core.errors import RecogError
+from recog.core.estimator import columns_read
 from recog.dispatch.composite import Ensemble, Wrapper
-from recog.dispatch.seats import columns_read
 from recog.graphs.diagram import Arrow, Box, visible
 from recog.report.graph_drawing import draw_diagram, draw_graph
 from recog.report.rule_drawing import draw_rules
